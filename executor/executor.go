@@ -1,0 +1,72 @@
+// Package executor is the frozen language model that runs a workflow's operators.
+//
+// An [Executor] turns a [Request] into a [Reply]. The back ends run a model in
+// this process, on an Ollama server or on an OpenAI-compatible server, and a
+// cache wraps any of them. Every error except [ErrTooLong] is an outage: it says
+// nothing about the workflow and must never become a score.
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+)
+
+// ErrTooLong reports a prompt that does not fit the model's context.
+var ErrTooLong = errors.New("prompt is longer than the model's context")
+
+// Executor answers chat requests. It is safe for concurrent use.
+type Executor interface {
+	// Identity names the weights and endpoint that answer. Executors with equal
+	// identities share cached replies. It holds no secret.
+	Identity() string
+	Complete(ctx context.Context, req Request) (Reply, error)
+}
+
+// Message is one chat turn. Role is "system", "user" or "assistant".
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+// Request asks for the next assistant turn.
+type Request struct {
+	Messages    []Message `json:"messages"`
+	MaxTokens   int       `json:"max_tokens"`
+	Temperature float64   `json:"temperature"` // 0 is greedy
+	Seed        int64     `json:"seed"`
+	// Until, if set, is a regular expression whose matches end in a newline. The
+	// reply ends with its first match, which stops a model that would ramble on.
+	Until string `json:"until,omitempty"`
+}
+
+// Reply is the model's turn, without any thinking that preceded it.
+type Reply struct {
+	Text         string `json:"text"`
+	PromptTokens int    `json:"prompt_tokens"`
+	OutputTokens int    `json:"output_tokens"`
+	Truncated    bool   `json:"truncated,omitempty"` // it ran into MaxTokens
+	Cached       bool   `json:"-" msgpack:"-"`       // this call paid nothing for it
+}
+
+// Tokens is what the reply costs with an empty cache.
+func (r Reply) Tokens() int { return r.PromptTokens + r.OutputTokens }
+
+// ending returns a function that cuts text after the first match of r.Until and
+// reports whether there was one.
+func (r Request) ending() (func(text string) (string, bool), error) {
+	if r.Until == "" {
+		return func(text string) (string, bool) { return text, false }, nil
+	}
+	re, err := regexp.Compile(r.Until)
+	if err != nil {
+		return nil, fmt.Errorf("request's end pattern: %w", err)
+	}
+	return func(text string) (string, bool) {
+		if at := re.FindStringIndex(text); at != nil {
+			return text[:at[1]], true
+		}
+		return text, false
+	}, nil
+}
