@@ -1,0 +1,113 @@
+//go:build linux || darwin
+
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// run runs p in a new child. After an error the server must be stopped.
+func (s *server) run(ctx context.Context, p Program) (Result, error) {
+	defer context.AfterFunc(ctx, func() { _ = s.control.Close() })()
+	timeout := cmp.Or(p.Timeout, DefaultTimeout)
+	token := rand.Text()
+	request, err := json.Marshal([]any{p.Code, p.Check, p.Main, timeout.Seconds(), token})
+	if err != nil {
+		return Result{}, err
+	}
+
+	var streams sync.WaitGroup
+	defer streams.Wait()
+	var r, w [4]*os.File // the pipes for stdin, stdout, the request and the report
+	for i := range r {
+		if r[i], w[i], err = os.Pipe(); err != nil {
+			return Result{}, err
+		}
+		defer r[i].Close()
+		defer w[i].Close()
+	}
+	theirs := []*os.File{r[0], w[1], r[2], w[3]}
+	pid, err := s.fork(theirs)
+	if err != nil {
+		return Result{}, err
+	}
+	for _, f := range theirs {
+		_ = f.Close()
+	}
+	var stdout, report string
+	streams.Go(func() { feed(w[0], p.Stdin) })
+	streams.Go(func() { stdout = s.collect(r[1]) })
+	streams.Go(func() { feed(w[2], string(request)) })
+	streams.Go(func() { report = s.collect(r[3]) })
+
+	var ended exit
+	stopWatching := s.watch(pid, wallLimit(timeout))
+	err = s.reply(&ended, wallLimit(timeout)+time.Minute)
+	breach := stopWatching()
+	if err != nil {
+		return Result{}, err
+	}
+	streams.Wait()
+	breach = cmp.Or(checkDisk(s.scratch), breach)
+	if err := errors.Join(empty(s.scratch), ctx.Err()); err != nil {
+		return Result{}, err
+	}
+
+	// The child writes "+" once it is confined, before any of the program runs.
+	if !strings.HasPrefix(report, "+") {
+		return Result{}, fmt.Errorf("the program's process did not start: %s", cmp.Or(report, howEnded(ended.Status)))
+	}
+	_, failure, reported := strings.Cut(report, token)
+	// Where a limit stops a program depends on timing, so what it printed is dropped.
+	switch {
+	case len(stdout) > maxOutput || len(report) > maxOutput:
+		return Result{Error: fmt.Sprintf("the program printed more than %d MiB", maxOutput>>20)}, nil
+	case errors.Is(breach, errTime), ended.Status.Signal() == syscall.SIGPROF,
+		ended.Seconds > timeout.Seconds()+timerSlack:
+		return Result{Error: fmt.Sprintf("%v of %v", errTime, timeout), TimedOut: true}, nil
+	case breach != nil:
+		return Result{Error: breach.Error()}, nil
+	case !reported:
+		failure = "the program ended early: " + howEnded(ended.Status)
+	case failure == "ok":
+		return Result{Finished: true, Stdout: stdout}, nil
+	}
+	return Result{Stdout: stdout, Error: strings.TrimPrefix(failure, "!")}, nil
+}
+
+// timerSlack is the processor time, in seconds, allowed for starting and ending a
+// child. A program that disarms its timer is killed later than this by its rlimit.
+const timerSlack = 0.5
+
+// feed writes text and closes f. A program need not read its input, so errors are dropped.
+func feed(f *os.File, text string) {
+	_, _ = f.WriteString(text)
+	_ = f.Close()
+}
+
+// collect reads f to its end, killing the child if it writes more than maxOutput.
+func (s *server) collect(f *os.File) string {
+	text, _ := io.ReadAll(io.LimitReader(f, maxOutput+1)) // fails only once the run is abandoned
+	if len(text) > maxOutput {
+		s.kill()
+	}
+	return string(text)
+}
+
+func howEnded(status syscall.WaitStatus) string {
+	if status.Signaled() {
+		return status.Signal().String()
+	}
+	return fmt.Sprintf("exit status %d", status.ExitStatus())
+}

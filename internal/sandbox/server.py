@@ -1,0 +1,229 @@
+"""The fork server, and the child that it forks for each program.
+
+Descriptor 3 is a socket to the Go process. It sends "r" with four pipes to start a run,
+which is answered with the child's id and then with how it ended, and "k" to kill it.
+The server never reads a program, so a child inherits nothing from earlier runs.
+
+A child keeps stdin, stdout, the request pipe (3) and the report pipe (4). It reports
+"+" once confined, and at its end the request's secret token, then "ok" or "!" and why not.
+"""
+
+from __future__ import annotations
+
+import binascii
+import ctypes
+import gc
+import json
+import math
+import mmap
+import os
+import random
+import re
+import resource
+import select
+import signal
+import site
+import socket
+import sys
+import types
+from typing import Any, NoReturn
+
+CONTROL, RULESET = 3, 4  # in the server
+REQUEST, REPORT = 3, 4  # in a child
+CODE, CHECK = "<code>", "<check>"
+WARM = """bisect cmath collections copy datetime decimal fractions functools hashlib heapq
+itertools operator statistics string zlib"""
+
+config: dict[str, Any] = json.loads(sys.argv[1])
+libc = ctypes.CDLL(None, use_errno=True)
+scratch = os.getcwd()
+this_module = sys.modules[__name__]  # kept alive when a program takes its name
+
+
+def serve() -> None:
+    """Fork a child for each request, until the Go process closes the socket or dies."""
+    # Whatever the Go process inherited without close-on-exec has been passed on to us.
+    for fd in map(int, os.listdir("/dev/fd")):
+        if fd > RULESET:
+            os.closerange(fd, fd + 1)
+    for name in WARM.split():
+        __import__(name)
+    control = socket.socket(fileno=CONTROL)
+    control.setblocking(True)
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    server, child = os.getpid(), 0
+    gc.freeze()  # or a child's collections would copy every page
+    try:
+        while True:
+            if control in select.select([control, woken], [], [])[0]:
+                command, pipes, _, _ = socket.recv_fds(control, 1, 4)
+                if not command:
+                    return
+                if command == b"r":
+                    child = os.fork()
+                    if child == 0:
+                        become_child(pipes, [woken, wake], server)
+                    for pipe in pipes:
+                        os.close(pipe)
+                    control.sendall(b"%d\n" % child)
+                elif child:
+                    os.kill(child, signal.SIGKILL)
+            elif os.read(woken, 64) and child:
+                ended, status, usage = os.wait4(child, os.WNOHANG)
+                if ended:
+                    child = 0
+                    seconds = usage.ru_utime + usage.ru_stime
+                    control.sendall(b'{"Status":%d,"Seconds":%f}\n' % (status, seconds))
+    finally:
+        if child:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+        __import__("shutil").rmtree(scratch, ignore_errors=True)
+
+
+def become_child(pipes: list[int], private: list[int], server: int) -> NoReturn:
+    """Confine this process, give up the server's descriptors and run one program."""
+    report = pipes[-1]
+    try:
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        if config["Seccomp"]:
+            confine(server)
+        null = os.open(os.devnull, os.O_WRONLY)
+        for target, fd in enumerate([*pipes[:2], null, *pipes[2:]]):
+            os.set_blocking(os.dup2(fd, target), True)
+        report = REPORT
+        for fd in [*private, *pipes, null]:
+            os.close(fd)
+        if config["Wrapper"]:
+            again = json.dumps({**config, "Confined": True})
+            os.execv(config["Wrapper"][0], [*config["Wrapper"], *sys.argv[2:], again])
+        run()
+    except BaseException as error:
+        os.write(report, repr(error).encode())
+    finally:
+        os._exit(1)
+
+
+def confine(server: int) -> None:
+    """Apply Landlock and seccomp. The numbers are the same on amd64 and arm64."""
+
+    def call(what: str, function: Any, *args: int | bytes | ctypes.Array[Any]) -> None:
+        if function(*[ctypes.c_long(a) if isinstance(a, int) else a for a in args]):
+            raise OSError(f"{what}: {os.strerror(ctypes.get_errno())}")
+
+    call("PR_SET_PDEATHSIG", libc.prctl, 1, signal.SIGKILL, 0, 0, 0)
+    if os.getppid() != server:
+        os._exit(1)
+    call("PR_SET_DUMPABLE", libc.prctl, 4, 0, 0, 0, 0)
+    call("PR_SET_NO_NEW_PRIVS", libc.prctl, 38, 1, 0, 0, 0)
+    # Root keeps only CAP_DAC_READ_SEARCH, to import from a Python in someone's home.
+    header, held = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    call("capget", libc.capget, header, held)
+    call("capset", libc.capset, header, (ctypes.c_uint32 * 6)(held[0] & 4, held[1] & 4))
+    call("landlock_restrict_self", libc.syscall, 446, RULESET, 0)
+    code = binascii.a2b_base64(config["Seccomp"]).replace(
+        config["OwnPID"].to_bytes(4, "little"), os.getpid().to_bytes(4, "little")
+    )
+    address = ctypes.cast(ctypes.c_char_p(code), ctypes.c_void_p).value
+    sock_fprog = (ctypes.c_uint64 * 2)(len(code) // 8, address)
+    call("PR_SET_SECCOMP", libc.prctl, 22, 2, sock_fprog, 0, 0)
+
+
+def limit(kind: int, value: int) -> None:
+    hard = resource.getrlimit(kind)[1]
+    if hard != resource.RLIM_INFINITY:
+        value = min(value, hard)
+    resource.setrlimit(kind, (value, value))
+
+
+def run() -> NoReturn:
+    """Read a program, run it within its limits and report how it went."""
+    with open(REQUEST, "rb") as request:
+        code, check, main, seconds, token = json.loads(request.read())
+    limit(resource.RLIMIT_CORE, 0)
+    limit(resource.RLIMIT_CPU, math.ceil(seconds) + 1)
+    limit(resource.RLIMIT_FSIZE, config["FileSize"])
+    limit(resource.RLIMIT_NOFILE, config["OpenFiles"])
+    if sys.platform == "linux":
+        limit(resource.RLIMIT_AS, config["Memory"])
+    reserve = mmap.mmap(-1, 4 << 20, mmap.MAP_PRIVATE)  # room to describe a MemoryError
+
+    module = types.ModuleType("__main__" if main else "solution")
+    sys.modules["__main__"] = sys.modules[module.__name__] = module
+    sys.argv = ["solution.py"]
+    stdout = open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False)
+    stdin = open(0, encoding="utf-8", errors="replace", closefd=False)
+    vars(sys).update(stdin=stdin, __stdin__=stdin, stdout=stdout, __stdout__=stdout)
+    random.seed(0)
+    # The program can rebind any global or builtin, but not these.
+    execute, write, leave, report, token = exec, os.write, os._exit, REPORT, token.encode()
+    namespace, sources = vars(module), {CODE: code, CHECK: check}
+
+    write(report, b"+")
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    verdict = b"!the program raised an exception"
+    try:
+        try:
+            parts = [compile(s, name, "exec", dont_inherit=True) for name, s in sources.items()]
+            for part in parts:
+                execute(part, namespace)
+            if "threading" in sys.modules:
+                sys.modules["threading"]._shutdown()  # waits for threads, as an exit does
+            verdict = b"ok"
+        except BaseException as error:
+            reserve.close()
+            verdict = b"!" + describe(error, sources).encode(errors="replace")
+        for stream in (sys.stdout, stdout):
+            if stream and not stream.closed:
+                stream.flush()
+    finally:
+        try:
+            write(report, token + verdict)
+        finally:
+            leave(0)
+
+
+def describe(error: BaseException, sources: dict[str, str]) -> str:
+    """Give the exception, the innermost line of the code, and that of the check."""
+    lines = {}
+    trace = error.__traceback__
+    while trace:
+        lines[trace.tb_frame.f_code.co_filename] = trace.tb_lineno
+        trace = trace.tb_next
+    message = str(error)
+    if isinstance(error, SyntaxError) and error.filename in sources:
+        message, lines = error.msg, {error.filename: error.lineno or 0}
+    elif isinstance(error, SystemExit):
+        message = f"the program exited early with {error.code or 0!r}"
+    message = message[:10_000].replace(scratch, ".")
+    for folder in sorted(config["Path"], key=len, reverse=True):
+        message = message.replace(folder + "/", "")
+    message = " ".join(re.sub(r" at 0x[0-9a-f]+", "", message).split())
+
+    places = []
+    for name, source in sources.items():
+        text, number = re.split(r"\r\n?|\n", source), lines.get(name) or 0
+        if 0 < number <= len(text):
+            label = f"line {number}" if name == CODE else "check"
+            places.append(f"{label}: {shorten(text[number - 1].strip())}")
+    summary = type(error).__name__ + (message and f": {message}")
+    return f"{shorten(summary)}\n{'; '.join(places)}".strip()
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= 200 else text[:200] + "..."
+
+
+if __name__ == "__main__":
+    sys.path[:] = config["Path"]
+    site.setquit()
+    os.umask(0o077)
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    if config.get("Confined"):
+        run()
+    serve()
