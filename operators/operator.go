@@ -8,6 +8,7 @@ package operators
 
 import (
 	"context"
+	"slices"
 
 	"flowcanvas/datasets"
 	"flowcanvas/executor"
@@ -85,6 +86,8 @@ type Operator struct {
 	Description string // a few words, for the designer
 	Reads       Part   // the parts of its input that can change the solution or verdict it writes
 	Run         func(ctx context.Context, c Call) (Value, error)
+	// NeedsSandbox marks an operator that cannot do its job without running code.
+	NeedsSandbox bool
 }
 
 // Library is the operators on offer, in the order that the designer sees them.
@@ -98,4 +101,9 @@ func (l Library) Find(name string) (Operator, bool) {
 		}
 	}
 	return Operator{}, false
+}
+
+// WithoutSandbox returns the operators that work when code cannot be run.
+func (l Library) WithoutSandbox() Library {
+	return slices.DeleteFunc(slices.Clone(l), func(op Operator) bool { return op.NeedsSandbox })
 }

@@ -1,0 +1,38 @@
+package datasets
+
+import "flowcanvas/internal/answer"
+
+// Extract returns the answer that reply finally gives to p: a number, a phrase, an
+// option letter or Python source, according to p's kind. It is empty if there is none.
+func (p Problem) Extract(reply string) string {
+	switch p.Kind {
+	case Math:
+		return answer.Math(reply)
+	case Choice:
+		return answer.Choice(reply)
+	case Code:
+		return answer.Code(reply, p.EntryPoint)
+	default:
+		return answer.Short(reply)
+	}
+}
+
+// Match scores an extracted answer against another answer to p, from 0 to 1.
+// Phrases score their token F1. Code is only compared as text.
+func (p Problem) Match(got, want string) float64 {
+	same := got == want
+	switch {
+	case got == "":
+		return 0
+	case p.Kind == Math:
+		same = answer.SameMath(got, want)
+	case p.Kind == Choice:
+		same = got == answer.Choice(want)
+	case p.Kind == QA:
+		return answer.F1(got, want)
+	}
+	if same {
+		return 1
+	}
+	return 0
+}

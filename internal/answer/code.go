@@ -1,0 +1,151 @@
+package answer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	fence      = regexp.MustCompile("^( *)```+ *([\\w+-]*)\\s*$")
+	definition = regexp.MustCompile(`(?m)^(?:(?:async )?def \w+ ?\(|class \w+[(:]|import [\w.]+(?:,| as |[ \t]*$)|from [\w.]+ import |@\w)`)
+	// prose is an unindented line that opens with words, as no Python statement does
+	// unless one of them is a keyword.
+	prose      = regexp.MustCompile(`(?m)^(?:\*\*)?[A-Z][a-z]*(?:[:*]+$|,? [a-z` + "`" + `]+[ :])`)
+	future     = regexp.MustCompile(`(?m)^from __future__ import .*\n`)
+	decorators = regexp.MustCompile(`(?:(?m:^)@.*\n)+$`)
+)
+
+// Code returns the Python in reply. Of several fenced blocks it takes the last that
+// defines entry, with any that only add helpers, or else the first. Without fences
+// it takes the reply, less the prose around it. The entry point may be empty.
+func Code(reply, entry string) string {
+	text := visible(reply)
+	blocks := fenced(text)
+	if len(blocks) == 0 {
+		return unfenced(text)
+	}
+	defines := definer(entry).MatchString
+	for i, block := range slices.Backward(blocks) {
+		if !defines(block) {
+			continue
+		}
+		var parts []string
+		for j, other := range blocks {
+			// Blocks that mention the entry point are drafts, or show it in use.
+			if j == i || opensWithDefinition(other) && !strings.Contains(other, entry+"(") {
+				parts = append(parts, other)
+			}
+		}
+		return strings.Join(parts, "\n\n")
+	}
+	// The fences may hold only a demonstration, or close a block that the prompt opened.
+	if before, _, _ := strings.Cut(text, "```"); defines(before) || strings.HasPrefix(before, "  ") && strings.Count(text, "```") == 1 {
+		return unfenced(before)
+	}
+	return blocks[0]
+}
+
+// fenced returns the Python blocks of Markdown text. The last need not be closed.
+func fenced(text string) (blocks []string) {
+	var open []string // the opening fence's indentation and language
+	var block strings.Builder
+	flush := func() {
+		language := strings.ToLower(open[2])
+		if code := tidy(block.String()); code != "" && (language == "" || strings.HasPrefix(language, "py")) {
+			blocks = append(blocks, code)
+		}
+		open = nil
+		block.Reset()
+	}
+	for line := range strings.Lines(text) {
+		if open == nil {
+			if i := strings.Index(line, "```"); i >= 0 {
+				if open = fence.FindStringSubmatch(line); open == nil && strings.Count(line, "```") == 1 {
+					open = fence.FindStringSubmatch(line[i:]) // it opens at the end of a sentence
+				}
+			}
+			continue
+		}
+		code, closed := strings.CutSuffix(strings.TrimRight(line, " \t\n"), "```")
+		if !closed {
+			code = line
+		}
+		block.WriteString(strings.TrimPrefix(code, open[1]))
+		if closed {
+			flush()
+		}
+	}
+	if open != nil {
+		flush()
+	}
+	return blocks
+}
+
+func unfenced(text string) string {
+	text, _, _ = strings.Cut(text, "\n```")
+	if at := definition.FindStringIndex(text); at != nil && prose.MatchString(text[:at[0]]) {
+		text = text[at[0]:]
+	}
+	for _, at := range prose.FindAllStringIndex(text, maxMarkers) {
+		before := text[:at[0]]
+		if at[0] > 0 && strings.Count(before, `"""`)%2 == 0 && strings.Count(before, "'''")%2 == 0 {
+			return tidy(before)
+		}
+	}
+	return tidy(text)
+}
+
+// tidy drops blank lines at both ends and keeps the first line's indentation.
+func tidy(code string) string {
+	code = strings.TrimRight(code, " \t\n")
+	blank := code[:len(code)-len(strings.TrimLeft(code, " \t\n"))]
+	return code[strings.LastIndexByte(blank, '\n')+1:]
+}
+
+func opensWithDefinition(code string) bool {
+	at := definition.FindStringIndex(code)
+	return at != nil && at[0] == 0
+}
+
+// definer matches a top-level definition of name.
+func definer(name string) *regexp.Regexp {
+	name = regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+	return regexp.MustCompile(`(?m)^(?:(?:async )?def ` + name + ` ?\(|class ` + name + `[(:]|` + name + ` = )`)
+}
+
+// Program makes a module of code that answers prompt. If the prompt holds a stub
+// of the entry point, its imports and helpers come first, and code that does not
+// define the entry point is taken as the stub's body.
+func Program(prompt, entry, code string) string {
+	stub, defined := Code(prompt, entry), definer(entry)
+	at := defined.FindStringIndex(stub)
+	if at == nil || code == "" {
+		return code + "\n"
+	}
+	if !defined.MatchString(code) {
+		return stub + "\n" + asBody(code, stub) + "\n"
+	}
+	futures := strings.Join(future.FindAllString(code, -1), "") // these must come first
+	return futures + decorators.ReplaceAllString(stub[:at[0]], "") + future.ReplaceAllString(code, "") + "\n"
+}
+
+// asBody indents code to continue the function that stub ends with.
+func asBody(code, stub string) string {
+	if indentation(code) != "" {
+		return code
+	}
+	indent := indentation(stub[strings.LastIndexByte(stub, '\n')+1:])
+	if indent == "" {
+		indent = "    "
+	}
+	// Trimming a reply takes the indentation from its first line only.
+	first, rest, _ := strings.Cut(code, "\n")
+	depth := len(indentation(tidy(rest)))
+	if opens := strings.ContainsAny(first[max(0, len(first)-1):], ":([{,"); depth > len(indent) || depth > 0 && !opens {
+		return indent + code
+	}
+	return indent + strings.ReplaceAll(code, "\n", "\n"+indent)
+}
+
+func indentation(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }

@@ -1,0 +1,126 @@
+package operators
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"flowcanvas/datasets"
+	"flowcanvas/internal/answer"
+	"flowcanvas/internal/sandbox"
+)
+
+// codeTimeout is the processor time that an operator gives to generated code.
+const codeTimeout = 2 * time.Second
+
+var objection = regexp.MustCompile(`(?i)^\W*no\b|\b(?:incorrect|not correct|wrong)\b`)
+
+// checker makes an operator of a function that finds a solution's fault, if it has one.
+func checker(check func(context.Context, Call) (fault string, err error)) runFunc {
+	return func(ctx context.Context, c Call) (out Value, err error) {
+		out = c.Input
+		out.Verdict, out.Critique = Failed, "There is no solution yet."
+		if out.Text == "" {
+			return out, nil
+		}
+		if out.Critique, err = check(ctx, c); out.Critique == "" {
+			out.Verdict = Passed
+		}
+		return out, err
+	}
+}
+
+// test runs code on the public examples. Other tasks have none, so it only checks
+// that they got an answer of the right form.
+func test(ctx context.Context, c Call) (string, error) {
+	if c.Problem.Kind == datasets.Code {
+		return c.runExamples(ctx, c.Input, c.Problem.Examples)
+	}
+	if !wellFormed(c.Problem, c.Input.Answer) {
+		return "The solution states no clear final answer.", nil
+	}
+	return "", nil
+}
+
+func wellFormed(p datasets.Problem, found string) bool {
+	return found != "" && found != "None" && (p.Kind != datasets.Math || strings.ContainsAny(found, "0123456789\\"))
+}
+
+// runExamples says how v's code fails to load, to define the entry point or to pass examples.
+func (c Call) runExamples(ctx context.Context, v Value, examples []string) (fault string, err error) {
+	p := c.Problem
+	code := p.Extract(v.Text)
+	if code == "" {
+		return "The solution holds no code.", nil
+	}
+	check := p.EntryPoint + "\n"
+	for _, example := range examples {
+		// Go's quoting of valid UTF-8 is also Python's.
+		check += fmt.Sprintf("try:\n    exec(%+q)\nexcept AssertionError:\n    raise AssertionError(%+[1]q) from None\n", example)
+	}
+	result, err := c.Run(ctx, sandbox.Program{Code: answer.Program(p.Text, p.EntryPoint, code), Check: check, Timeout: codeTimeout})
+	if err != nil || result.Finished {
+		return "", err
+	}
+	return "The code fails: " + clip(result.Error), nil
+}
+
+// review asks the executor for its opinion.
+func review(ctx context.Context, c Call) (string, error) {
+	reply, err := c.ask(ctx, reviewPrompt, "Proposed answer: "+c.shown(c.Input), "Is it correct?")
+	if err != nil || !objection.MatchString(reply.Text) {
+		return "", err
+	}
+	return strings.TrimSpace(reply.Text), nil
+}
+
+// shown is a solution as another request quotes it.
+func (c Call) shown(v Value) string {
+	if c.Problem.Kind == datasets.Code {
+		return "\n" + c.Problem.Extract(v.Text)
+	}
+	return v.Text
+}
+
+// verify solves the problem by a route that the solution did not take and compares
+// the answers. Code is checked on its examples, or reviewed if that is impossible.
+func verify(ctx context.Context, c Call) (string, error) {
+	p, in := c.Problem, c.Input
+	c.Input.Notes = ""
+	route := reason
+	switch {
+	case p.Kind == datasets.Code:
+		fault, err := test(ctx, c)
+		if errors.Is(err, sandbox.ErrUnavailable) || err == nil && fault == "" && len(p.Examples) == 0 {
+			return review(ctx, c)
+		}
+		return fault, err
+	case p.Kind == datasets.Math && in.Code == "" && c.canRunCode(ctx):
+		route = program
+	case p.Kind != datasets.Math && (in.Code != "" || !in.brief()):
+		route = answerBriefly
+	}
+	other, err := route(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	switch second := p.Extract(other.Text); {
+	case second == "":
+		return "A second attempt could not confirm the answer.", nil
+	case !agree(p, p.Extract(in.Text), second):
+		return "A second attempt got " + clip(second) + ".", nil
+	}
+	return "", nil
+}
+
+// canRunCode finds out whether there is a sandbox, before tokens are spent on a program.
+func (c Call) canRunCode(ctx context.Context) bool {
+	_, err := c.Run(ctx, sandbox.Program{})
+	return !errors.Is(err, sandbox.ErrUnavailable)
+}
+
+// agree reports whether two extracted answers say the same. Phrases may differ by a word or so.
+func agree(p datasets.Problem, a, b string) bool { return p.Match(a, b) > 0.6 }

@@ -1,0 +1,44 @@
+package operators
+
+import (
+	"context"
+	"strings"
+
+	"flowcanvas/datasets"
+	"flowcanvas/internal/answer"
+)
+
+// format reduces a solution to its code or final answer. It asks the executor only
+// to shorten a long phrase or to find an answer that extraction cannot.
+func format(ctx context.Context, c Call) (Value, error) {
+	p, out := c.Problem, c.Input
+	out.Candidates = nil
+	if out.Text == "" {
+		out.Failure = "there is no solution to format"
+		return out, nil
+	}
+	found := p.Extract(out.Text)
+	if p.Kind == datasets.Code {
+		out.Text, out.Code = found, found
+		return out, nil
+	}
+	if found == "" || p.Kind == datasets.QA && len(strings.Fields(found)) > briefWords {
+		reply, err := c.ask(ctx, briefPrompt.of(p), "Solution: "+out.Text, "Give its final answer only.")
+		if err != nil {
+			return Value{}, err
+		}
+		// A shortened phrase must come from the solution.
+		if short := p.Extract(reply.Text); found == "" || answer.F1(short, found) > 0 {
+			found = short
+		}
+	}
+	if found == "" {
+		out.Failure = "the solution holds no answer"
+		return out, nil
+	}
+	out.Text, out.Answer = found, found
+	if p.Extract(found) != found { // an expression in words is only read when it is marked
+		out.Text = "Answer: " + found
+	}
+	return out, nil
+}

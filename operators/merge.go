@@ -1,0 +1,104 @@
+package operators
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"flowcanvas/datasets"
+	"flowcanvas/internal/answer"
+	"flowcanvas/internal/sandbox"
+)
+
+// A camp is the candidates that give one answer.
+type camp struct {
+	first  Value
+	answer string
+	votes  int
+}
+
+// merger makes an operator of a function that settles between two or more camps,
+// which come largest first.
+func merger(settle func(context.Context, Call, []camp) (Value, error)) runFunc {
+	return func(ctx context.Context, c Call) (Value, error) {
+		camps, err := c.camps(ctx)
+		out := c.Input
+		switch {
+		case err != nil:
+			return Value{}, err
+		case len(camps) == 1:
+			out = camps[0].first
+		case len(camps) > 1:
+			out, err = settle(ctx, c, camps)
+		}
+		out.Candidates = nil
+		return out, err
+	}
+}
+
+// camps groups the candidates by answer. The first code to pass the public
+// examples stands alone.
+func (c Call) camps(ctx context.Context) ([]camp, error) {
+	p := c.Problem
+	var camps []camp
+	for _, v := range c.Input.Candidates {
+		found := p.Extract(v.Text)
+		if found == "" {
+			continue
+		}
+		if i := slices.IndexFunc(camps, func(k camp) bool { return agree(p, found, k.answer) }); i >= 0 {
+			camps[i].votes++
+		} else {
+			camps = append(camps, camp{v, found, 1})
+		}
+	}
+	slices.SortStableFunc(camps, func(a, b camp) int { return b.votes - a.votes })
+	if p.Kind != datasets.Code || len(p.Examples) == 0 || len(camps) < 2 {
+		return camps, nil
+	}
+	for i, k := range camps {
+		switch fault, err := c.runExamples(ctx, k.first, p.Examples); {
+		case errors.Is(err, sandbox.ErrUnavailable):
+			return camps, nil
+		case err != nil:
+			return nil, err
+		case fault == "":
+			return camps[i : i+1], nil
+		}
+	}
+	return camps, nil
+}
+
+// vote takes the commonest answer, and asks the executor only to break a tie.
+func vote(ctx context.Context, c Call, camps []camp) (Value, error) {
+	tied := slices.DeleteFunc(slices.Clone(camps), func(k camp) bool { return k.votes < camps[0].votes })
+	if len(tied) == 1 {
+		return tied[0].first, nil
+	}
+	reply, err := c.ask(ctx, pickPrompt, listed(tied)...)
+	n, _ := strconv.Atoi(answer.Math(reply.Text))
+	if n < 1 || n > len(tied) {
+		n = 1
+	}
+	return tied[n-1].first, err
+}
+
+// aggregate has the executor write one solution in view of the differing answers.
+func aggregate(ctx context.Context, c Call, camps []camp) (Value, error) {
+	p := briefPrompt.of(c.Problem)
+	out, err := c.write(ctx, p, append(listed(camps), "Give the right answer.")...)
+	if out.Failure != "" {
+		return camps[0].first, err
+	}
+	return out, err
+}
+
+func listed(camps []camp) []string {
+	lines := make([]string, len(camps))
+	for i, k := range camps {
+		lines[i] = fmt.Sprintf("Candidate %d: %s", i+1, k.answer)
+	}
+	return lines
+}

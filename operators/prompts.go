@@ -1,0 +1,182 @@
+package operators
+
+import (
+	"context"
+	"strings"
+
+	"flowcanvas/datasets"
+	"flowcanvas/executor"
+)
+
+// A prompt is the fixed part of a request. It comes first, so that executors can
+// share its tokens between tasks.
+type prompt struct {
+	system   string
+	examples []string // worked examples: a user's turn, then the reply
+	until    string   // see executor.Request.Until
+	tokens   int      // the cap on a reply to a problem of no length
+	growth   float64  // further tokens for each byte of the problem
+}
+
+const maxReplyTokens = 1024
+
+// ask sends the prompt, the problem, any further parts and the designer's instruction.
+func (c Call) ask(ctx context.Context, p prompt, parts ...string) (executor.Reply, error) {
+	messages := []executor.Message{{Role: "system", Content: p.system}}
+	for i, text := range p.examples {
+		messages = append(messages, executor.Message{Role: [2]string{"user", "assistant"}[i%2], Content: text})
+	}
+	text := statement(c.Problem)
+	for _, part := range append(parts, c.Prompt) {
+		if part != "" {
+			text += "\n" + part
+		}
+	}
+	return c.Complete(ctx, executor.Request{
+		Messages:  append(messages, executor.Message{Role: "user", Content: text}),
+		MaxTokens: min(p.tokens+int(p.growth*float64(len(c.Problem.Text))), maxReplyTokens),
+		Until:     p.until,
+	})
+}
+
+// statement is the problem as the executor sees it. A function described in prose
+// comes with its first example, which shows its name and arguments.
+func statement(p datasets.Problem) string {
+	text := strings.TrimSpace(p.Text)
+	switch {
+	case p.Kind != datasets.Code || strings.Contains(text, "def "+p.EntryPoint):
+	case len(p.Examples) > 0 && !strings.Contains(text, p.Examples[0]):
+		text += "\n" + p.Examples[0]
+	case !strings.Contains(text, p.EntryPoint):
+		text += "\nName the function " + p.EntryPoint + "."
+	}
+	return text
+}
+
+// labelled returns one part of a request, or nothing if text is empty.
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
+}
+
+// Where replies end.
+const (
+	firstLine  = `[^\s:] *\n`
+	answerLine = `(?i)(?:answer is|answer:|####).*\w.*\n`
+	blankLine  = `[^\s:] *\n\n`
+	usage      = `(?:print\(|assert |if __name__|# ?(?:Test|Example))`
+	blockEnd   = "(?s)```\\w*\\n.*?\\n```\\n"
+	// functionEnd is the end of a code block, or the first line that only demonstrates it.
+	functionEnd = blockEnd + `|def .*?\n` + usage + `[^\n]*\n`
+)
+
+// The problems of the worked examples.
+const (
+	mathExample   = "A hall has 4 rows of 12 chairs, and 9 of the chairs are broken. How many chairs can be used?"
+	qaExample     = "The Alder Bridge was designed by Ruth Okoye and opened in 1932. It is made of grey granite.\nWho designed the bridge?"
+	qaExample2    = "Sam keeps his kayak in the garage and his skis in the attic.\nWhere does Sam keep his skis?"
+	choiceExample = "Which of these is a prime number?\nA) 9\nB) 11\nC) 15"
+	codeExample   = "Write a function initials(names) that returns the first letter of each name.\nassert initials(['Al', 'Bo']) == ['A', 'B']"
+	codeSolution  = "```python\ndef initials(names):\n    return [name[0] for name in names]\n```"
+)
+
+// byKind holds a prompt for each kind of task. QA's stands in for any that is missing.
+type byKind map[datasets.Kind]prompt
+
+func (b byKind) of(p datasets.Problem) prompt {
+	if found, ok := b[p.Kind]; ok {
+		return found
+	}
+	return b[datasets.QA]
+}
+
+var (
+	functionPrompt = prompt{
+		system:   "Write the Python function. Reply with code only.",
+		examples: []string{codeExample, codeSolution},
+		until:    functionEnd, tokens: 160, growth: 0.6,
+	}
+	briefPrompt = byKind{
+		datasets.Math: {
+			system:   "Reply with the final number only.",
+			examples: []string{mathExample, "39"},
+			until:    firstLine, tokens: 24,
+		},
+		datasets.QA: {
+			system:   "Answer the question in as few words as possible.",
+			examples: []string{qaExample, "Ruth Okoye", qaExample2, "the attic"},
+			until:    firstLine, tokens: 24,
+		},
+		datasets.Choice: {
+			system:   "Reply with the letter of the right option only.",
+			examples: []string{choiceExample, "B"},
+			until:    firstLine, tokens: 16,
+		},
+		datasets.Code: functionPrompt,
+	}
+	reasonPrompt = byKind{
+		datasets.Math: {
+			system:   `Solve the problem step by step. End with "Answer:" and the number.`,
+			examples: []string{mathExample, "There are 4 * 12 = 48 chairs.\nWithout the broken ones, 48 - 9 = 39 can be used.\nAnswer: 39"},
+			until:    answerLine, tokens: 64, growth: 1,
+		},
+		datasets.QA: {
+			system:   `Think step by step. End with "Answer:" and as few words as possible.`,
+			examples: []string{qaExample, "The text says that the bridge was designed by Ruth Okoye.\nAnswer: Ruth Okoye"},
+			until:    answerLine, tokens: 96, growth: 0.05,
+		},
+		datasets.Choice: {
+			system:   `Think step by step. End with "Answer:" and the letter of the right option.`,
+			examples: []string{choiceExample, "9 = 3 * 3 and 15 = 3 * 5, but 11 has no such factors.\nAnswer: B"},
+			until:    answerLine, tokens: 64, growth: 1,
+		},
+		datasets.Code: {
+			system:   "Say briefly how to solve the problem, then write the Python function.",
+			examples: []string{codeExample, "Go through the names and take the character at index 0 of each.\n" + codeSolution},
+			until:    functionEnd, tokens: 224, growth: 0.6,
+		},
+	}
+	scriptPrompt = byKind{
+		datasets.Math: {
+			system:   "Write a short Python program that prints the answer.",
+			examples: []string{mathExample, "```python\nchairs = 4 * 12\nusable = chairs - 9\nprint(usable)\n```"},
+			until:    blockEnd, tokens: 64, growth: 0.7,
+		},
+		datasets.QA: {
+			system:   "Write a short Python program that prints the answer.",
+			examples: []string{"How many letters are in the word banana?", "```python\nword = 'banana'\nprint(len(word))\n```"},
+			until:    blockEnd, tokens: 96,
+		},
+		datasets.Choice: {
+			system: "Write a short Python program that prints the letter of the right option.",
+			examples: []string{choiceExample, "```python\nfor letter, n in {'A': 9, 'B': 11, 'C': 15}.items():\n" +
+				"    if all(n % d for d in range(2, n)):\n        print(letter)\n```"},
+			until: blockEnd, tokens: 96, growth: 0.7,
+		},
+	}
+	planPrompt = prompt{
+		system:   "Give a plan of two or three short steps. Do not solve the problem.",
+		examples: []string{mathExample + "\nPlan:", "1. Multiply the rows by the chairs in a row.\n2. Subtract the broken chairs."},
+		until:    blankLine + `|(?m)^3\..*\n`, tokens: 48, growth: 0.1,
+	}
+	decomposePrompt = prompt{
+		system:   "Split the problem into two or three simpler questions. Do not answer them.",
+		examples: []string{mathExample + "\nQuestions:", "1. How many chairs are there in all?\n2. How many are left without the broken ones?"},
+		until:    blankLine + `|(?m)^3\..*\n`, tokens: 48, growth: 0.1,
+	}
+	reviewPrompt = prompt{
+		system: "Say whether the proposed answer is correct: Yes or No, then one short reason.",
+		examples: []string{
+			qaExample + "\nProposed answer: 1932\nIs it correct?", "No. The designer is Ruth Okoye.",
+			qaExample2 + "\nProposed answer: the attic\nIs it correct?", "Yes. The skis are in the attic.",
+		},
+		until: firstLine, tokens: 40,
+	}
+	pickPrompt = prompt{
+		system:   "Reply with the number of the best candidate only.",
+		examples: []string{qaExample + "\nCandidate 1: 1932\nCandidate 2: Ruth Okoye", "Candidate 2"},
+		until:    firstLine, tokens: 8,
+	}
+)

@@ -1,0 +1,168 @@
+package operators
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"flowcanvas/datasets"
+	"flowcanvas/internal/answer"
+	"flowcanvas/internal/sandbox"
+)
+
+const (
+	programAttempts = 3
+	briefWords      = 5 // an unmarked reply of at most this many words is itself the answer
+)
+
+var (
+	demonstration = regexp.MustCompile(`(?s)^(.*?def .*?)\n` + usage)
+	// lastResult finds what a script that prints nothing computed last.
+	lastResult = regexp.MustCompile(`(?m)^(?:def (\w+\(\))|(\w+) [-+*/]?= )`)
+)
+
+// planner returns an operator that writes notes with the given prompt.
+func planner(p prompt) runFunc {
+	return func(ctx context.Context, c Call) (Value, error) {
+		example := p.examples[0]
+		reply, err := c.ask(ctx, p, lastLine(example))
+		out := c.Input
+		out.Notes = strings.TrimSpace(reply.Text)
+		return out, err
+	}
+}
+
+func reason(ctx context.Context, c Call) (Value, error) {
+	return c.write(ctx, reasonPrompt.of(c.Problem), c.notes())
+}
+
+func answerBriefly(ctx context.Context, c Call) (Value, error) {
+	return c.write(ctx, briefPrompt.of(c.Problem), c.notes())
+}
+
+// program writes a function for a code task and a script for any other. It tries
+// again, with a fresh sample, if the code crashes.
+func program(ctx context.Context, c Call) (out Value, err error) {
+	for range programAttempts {
+		if c.Problem.Kind == datasets.Code {
+			out, err = c.loadableFunction(ctx)
+		} else {
+			out, err = c.script(ctx)
+		}
+		if err != nil || out.Failure == "" {
+			break
+		}
+	}
+	return out, err
+}
+
+func (c Call) notes() string { return labelled("Hints:\n", c.Input.Notes) }
+
+// write asks for a solution in one call.
+func (c Call) write(ctx context.Context, p prompt, parts ...string) (Value, error) {
+	reply, err := c.ask(ctx, p, parts...)
+	if err != nil {
+		return Value{}, err
+	}
+	out := solution(c.Problem, reply.Text)
+	if reply.Truncated && out.Answer == "" {
+		out.Failure = "the reply was cut off at its token limit"
+	}
+	return out, nil
+}
+
+// solution wraps text, with its code or its short answer where that is plain to see.
+func solution(p datasets.Problem, text string) Value {
+	if strings.TrimSpace(text) == "" {
+		return Value{Failure: "the reply was empty"}
+	}
+	if p.Kind == datasets.Code {
+		code := p.Extract(text)
+		if m := demonstration.FindStringSubmatch(code); m != nil {
+			code = strings.TrimSpace(m[1])
+			text = code
+		}
+		return Value{Text: text, Code: code}
+	}
+	out := Value{Text: strings.TrimSpace(text)}
+	if _, marked := answer.Marked(text); marked || len(strings.Fields(text)) <= briefWords {
+		out.Answer = p.Extract(text)
+	}
+	return out
+}
+
+func (c Call) loadableFunction(ctx context.Context) (Value, error) {
+	out, err := c.write(ctx, functionPrompt, c.notes())
+	if err == nil {
+		out.Failure, err = c.runExamples(ctx, out, nil)
+	}
+	return out, err
+}
+
+// script asks for a program and runs it. Its last line of output is the answer.
+func (c Call) script(ctx context.Context) (Value, error) {
+	reply, err := c.ask(ctx, scriptPrompt.of(c.Problem), c.notes())
+	if err != nil {
+		return Value{}, err
+	}
+	code := answer.Code(reply.Text, "")
+	if all := lastResult.FindAllStringSubmatch(code, -1); all != nil && !strings.Contains(code, "print(") {
+		code += "\nprint(" + strings.Join(all[len(all)-1][1:], "") + ")"
+	}
+	result, err := c.Run(ctx, sandbox.Program{Code: code, Main: true, Timeout: codeTimeout})
+	if err != nil {
+		return Value{}, err
+	}
+	out := Value{Code: code}
+	printed := clip(lastLine(result.Stdout))
+	switch found := c.Problem.Extract(printed); {
+	case !result.Finished:
+		out.Failure = "the program failed: " + result.Error
+	case !wellFormed(c.Problem, found):
+		out.Failure = "the program printed no answer"
+	default:
+		out.Text, out.Answer = printed, found
+	}
+	return out, nil
+}
+
+func lastLine(s string) string {
+	s = strings.TrimSpace(s)
+	return s[strings.LastIndexByte(s, '\n')+1:]
+}
+
+// clip shortens text that a program controls, before it reaches a prompt.
+func clip(s string) string {
+	const limit = 300
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}
+
+// revise solves the problem again by the route that the failed solution took.
+func revise(ctx context.Context, c Call) (out Value, err error) {
+	in := c.Input
+	if in.Verdict == Passed {
+		return in, nil
+	}
+	c.Input.Notes = ""
+	switch {
+	case c.Problem.Kind == datasets.Code:
+		out, err = c.write(ctx, functionPrompt)
+	case in.Code != "":
+		out, err = program(ctx, c)
+	case in.brief():
+		out, err = answerBriefly(ctx, c)
+	default:
+		out, err = reason(ctx, c)
+	}
+	if out.Failure != "" && in.Text != "" { // a doubtful solution is better than none
+		in.Failure = out.Failure
+		return in, err
+	}
+	return out, err
+}
+
+// brief reports whether v is a bare answer, with no working.
+func (v Value) brief() bool { return v.Text != "" && len(strings.Fields(v.Text)) <= briefWords }
