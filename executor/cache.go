@@ -1,0 +1,126 @@
+package executor
+
+import (
+	"context"
+	"path/filepath"
+	"sync/atomic"
+
+	"flowcanvas/internal/memo"
+	"flowcanvas/internal/sandbox"
+)
+
+// The bounds on replies, and again on program runs.
+const (
+	cacheMemoryBytes = 64 << 20
+	cacheDiskBytes   = 1 << 30
+)
+
+// Cache remembers executors' replies and programs' results. It is safe for
+// concurrent use, and several processes may share its folder.
+type Cache struct {
+	replies *memo.Cache[Reply]
+	runs    *memo.Cache[sandbox.Result]
+	paid    atomic.Int64
+}
+
+// OpenCache opens the cache in dir, or one in memory alone if dir is "".
+func OpenCache(dir string) (*Cache, error) {
+	replies, err := openMemo[Reply](dir, "replies", nil)
+	if err != nil {
+		return nil, err
+	}
+	// A busy machine can cause a time-out, so a later process gets its own try.
+	runs, err := openMemo(dir, "programs", func(r sandbox.Result) bool { return r.TimedOut })
+	if err != nil {
+		return nil, err
+	}
+	return &Cache{replies: replies, runs: runs}, nil
+}
+
+func openMemo[V any](dir, name string, transient func(V) bool) (*memo.Cache[V], error) {
+	if dir != "" {
+		dir = filepath.Join(dir, name)
+	}
+	return memo.Open(memo.Options[V]{Dir: dir, MemoryBytes: cacheMemoryBytes, DiskBytes: cacheDiskBytes, Transient: transient})
+}
+
+// Paid is the number of executor tokens paid for since the cache was opened.
+func (c *Cache) Paid() int64 { return c.paid.Load() }
+
+// Close cancels the work in progress and waits for it. Every reply that a caller
+// has received is already on disk.
+func (c *Cache) Close() {
+	c.replies.Close()
+	c.runs.Close()
+}
+
+// Executor puts inner behind the cache. Reply.Cached is set for every caller but
+// the one that paid.
+func (c *Cache) Executor(inner Executor) Executor {
+	return cachedExecutor{c, inner, inner.Identity()}
+}
+
+type cachedExecutor struct {
+	cache    *Cache
+	inner    Executor
+	identity string
+}
+
+func (e cachedExecutor) Identity() string { return e.identity }
+
+func (e cachedExecutor) Complete(ctx context.Context, req Request) (Reply, error) {
+	if req.Temperature == 0 {
+		req.Seed = 0 // greedy decoding ignores it
+	}
+	key, err := memo.KeyOf(e.identity, req)
+	if err != nil {
+		return Reply{}, err
+	}
+	reply, fresh, err := e.cache.replies.Do(ctx, key, func(ctx context.Context) (Reply, error) {
+		reply, err := e.inner.Complete(ctx, req)
+		if err == nil {
+			e.cache.paid.Add(int64(reply.Tokens()))
+		}
+		return reply, err
+	})
+	if err != nil {
+		return Reply{}, err
+	}
+	reply.Cached = !fresh
+	return reply, nil
+}
+
+// Sandbox runs programs, and can name what their results depend on.
+type Sandbox interface {
+	sandbox.Runner
+	Identity(ctx context.Context) (string, error)
+}
+
+// Runner puts inner behind the cache. Only a hash of each program is stored.
+func (c *Cache) Runner(inner Sandbox) sandbox.Runner {
+	return &cachedRunner{cache: c, inner: inner}
+}
+
+type cachedRunner struct {
+	cache    *Cache
+	inner    Sandbox
+	identity atomic.Pointer[string] // asked for at the first run, since that starts Python
+}
+
+func (r *cachedRunner) Run(ctx context.Context, p sandbox.Program) (sandbox.Result, error) {
+	if r.identity.Load() == nil {
+		identity, err := r.inner.Identity(ctx)
+		if err != nil {
+			return sandbox.Result{}, err
+		}
+		r.identity.Store(&identity)
+	}
+	key, err := memo.KeyOf(*r.identity.Load(), p)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	result, _, err := r.cache.runs.Do(ctx, key, func(ctx context.Context) (sandbox.Result, error) {
+		return r.inner.Run(ctx, p)
+	})
+	return result, err
+}
