@@ -66,7 +66,7 @@ func spanAfter(mark, rest string) string {
 		span, _, _ := strings.Cut(rest, "</")
 		return span
 	case mark[0] == '\\':
-		return rest[:max(0, Closing("{"+rest)-1)]
+		return braced(rest)
 	case mark == "####": // also a Markdown heading, when text follows
 		line, more, _ := strings.Cut(rest, "\n")
 		if strings.TrimSpace(more) != "" && !loneNumber.MatchString(line) {
@@ -85,27 +85,20 @@ func spanAfter(mark, rest string) string {
 	return ""
 }
 
-// Closing returns the index of the bracket that closes the one that opens s, or -1.
-func Closing(s string) int {
-	if s == "" {
-		return -1
-	}
-	kind := strings.IndexByte("([{", s[0])
-	if kind < 0 {
-		return -1
-	}
-	depth := 0
+// braced returns s up to the brace that closes one opened before it, or "" if none does.
+func braced(s string) string {
+	depth := 1
 	for i := range len(s) {
 		switch s[i] {
-		case s[0]:
+		case '{':
 			depth++
-		case ")]}"[kind]:
+		case '}':
 			if depth--; depth == 0 {
-				return i
+				return s[:i]
 			}
 		}
 	}
-	return -1
+	return ""
 }
 
 // trim removes the white space, emphasis, quotes and full stop around an answer.
