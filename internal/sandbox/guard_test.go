@@ -51,10 +51,10 @@ def c(name, *args):
 			"os.open(secret, os.O_RDONLY | os.O_TRUNC)", "os.open(secret, 3 | os.O_TRUNC)",
 			"os.setxattr(secret, 'user.x', b'x')", "os.mkdir('locked', 0)",
 			"open(f'/proc/{pid}/environ')", "open(f'/proc/{os.getppid()}/fd/2', 'w')",
-			"c('ptrace', 16, pid, 0, 0)", "c('prctl', 1, 0, 0, 0, 0)", "os.pidfd_open(pid)",
+			"c('ptrace', 16, pid, 0, 0)", "c('prctl', 1, 0, 0, 0, 0)", "c('syscall', 434, pid, 0) # pidfd_open",
 			"resource.prlimit(pid, resource.RLIMIT_CPU, (0, 0))", "os.setpriority(os.PRIO_PROCESS, pid, 19)",
 			"fcntl.fcntl(0, fcntl.F_SETOWN, pid)", "socket.socketpair(type=socket.SOCK_DGRAM)",
-			"os.memfd_create('x')", "mmap.mmap(-1, 4096)", "os.setsid()", "os.execv(sys.executable, ['python', '-V'])",
+			"c('memfd_create', b'x', 0)", "mmap.mmap(-1, 4096)", "os.setsid()", "os.execv(sys.executable, ['python', '-V'])",
 			"c('setrlimit', resource.RLIMIT_AS, (ctypes.c_long * 2)(-1, -1))",
 		)
 	}

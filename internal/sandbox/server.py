@@ -8,6 +8,9 @@ A child keeps stdin, stdout, the request pipe (3) and the report pipe (4). It re
 "+" once confined, and at its end the request's secret token, then "ok" or "!" and why not.
 """
 
+# A child catches everything, since it must report it, and keeps its streams until it exits.
+# ruff: noqa: BLE001, SIM115
+
 from __future__ import annotations
 
 import binascii
@@ -26,6 +29,7 @@ import site
 import socket
 import sys
 import types
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 CONTROL, RULESET = 3, 4  # in the server
@@ -35,7 +39,6 @@ WARM = """bisect cmath collections copy datetime decimal fractions functools has
 itertools operator statistics string zlib"""
 
 config: dict[str, Any] = json.loads(sys.argv[1])
-libc = ctypes.CDLL(None, use_errno=True)
 scratch = os.getcwd()
 this_module = sys.modules[__name__]  # kept alive when a program takes its name
 
@@ -48,24 +51,26 @@ def serve() -> None:
             os.closerange(fd, fd + 1)
     for name in WARM.split():
         __import__(name)
+    compile("", CODE, "exec")  # the first call builds the syntax tree's classes
+    confine = (lambda: None) if config["Wrapper"] else prepare_confinement()
     control = socket.socket(fileno=CONTROL)
     control.setblocking(True)
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    server, child = os.getpid(), 0
+    child = 0
     gc.freeze()  # or a child's collections would copy every page
     try:
         while True:
-            if control in select.select([control, woken], [], [])[0]:
+            if CONTROL in select.select([CONTROL, woken], [], [])[0]:
                 command, pipes, _, _ = socket.recv_fds(control, 1, 4)
                 if not command:
                     return
                 if command == b"r":
                     child = os.fork()
                     if child == 0:
-                        become_child(pipes, [woken, wake], server)
+                        become_child(pipes, [woken, wake], confine)
                     for pipe in pipes:
                         os.close(pipe)
                     control.sendall(b"%d\n" % child)
@@ -84,14 +89,15 @@ def serve() -> None:
         __import__("shutil").rmtree(scratch, ignore_errors=True)
 
 
-def become_child(pipes: list[int], private: list[int], server: int) -> NoReturn:
+def become_child(
+    pipes: list[int], private: list[int], confine: Callable[[], None]
+) -> NoReturn:
     """Confine this process, give up the server's descriptors and run one program."""
     report = pipes[-1]
     try:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        if config["Seccomp"]:
-            confine(server)
+        confine()
         null = os.open(os.devnull, os.O_WRONLY)
         for target, fd in enumerate([*pipes[:2], null, *pipes[2:]]):
             os.set_blocking(os.dup2(fd, target), True)
@@ -108,29 +114,41 @@ def become_child(pipes: list[int], private: list[int], server: int) -> NoReturn:
         os._exit(1)
 
 
-def confine(server: int) -> None:
-    """Apply Landlock and seccomp. The numbers are the same on amd64 and arm64."""
+def prepare_confinement() -> Callable[[], None]:
+    """Return the function with which a child applies Landlock and seccomp to itself.
 
-    def call(what: str, function: Any, *args: int | bytes | ctypes.Array[Any]) -> None:
-        if function(*[ctypes.c_long(a) if isinstance(a, int) else a for a in args]):
+    Its arguments are built here, once. The numbers are the same on amd64 and arm64.
+    """
+    libc, server = ctypes.CDLL(None, use_errno=True), os.getpid()
+    prctl, syscall = libc.prctl, libc.syscall
+    prctl.argtypes, syscall.argtypes = [ctypes.c_long] * 5, [ctypes.c_long] * 3
+
+    def check(what: str, status: int) -> None:
+        if status:
             raise OSError(f"{what}: {os.strerror(ctypes.get_errno())}")
 
-    call("PR_SET_PDEATHSIG", libc.prctl, 1, signal.SIGKILL, 0, 0, 0)
-    if os.getppid() != server:
-        os._exit(1)
-    call("PR_SET_DUMPABLE", libc.prctl, 4, 0, 0, 0, 0)
-    call("PR_SET_NO_NEW_PRIVS", libc.prctl, 38, 1, 0, 0, 0)
     # Root keeps only CAP_DAC_READ_SEARCH, to import from a Python in someone's home.
     header, held = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
-    call("capget", libc.capget, header, held)
-    call("capset", libc.capset, header, (ctypes.c_uint32 * 6)(held[0] & 4, held[1] & 4))
-    call("landlock_restrict_self", libc.syscall, 446, RULESET, 0)
-    code = binascii.a2b_base64(config["Seccomp"]).replace(
-        config["OwnPID"].to_bytes(4, "little"), os.getpid().to_bytes(4, "little")
-    )
-    address = ctypes.cast(ctypes.c_char_p(code), ctypes.c_void_p).value
-    sock_fprog = (ctypes.c_uint64 * 2)(len(code) // 8, address)
-    call("PR_SET_SECCOMP", libc.prctl, 22, 2, sock_fprog, 0, 0)
+    check("capget", libc.capget(header, held))
+    capset, kept = libc.capset, (ctypes.c_uint32 * 6)(held[0] & 4, held[1] & 4)
+    code = bytearray(binascii.a2b_base64(config["Seccomp"]))
+    words = (ctypes.c_uint32 * (len(code) // 4)).from_buffer(code)
+    blanks = [i for i, word in enumerate(words) if word == config["OwnPID"]]
+    sock_fprog = (ctypes.c_uint64 * 2)(len(code) // 8, ctypes.addressof(words))
+
+    def confine() -> None:
+        check("PR_SET_PDEATHSIG", prctl(1, signal.SIGKILL, 0, 0, 0))
+        if os.getppid() != server:
+            os._exit(1)
+        check("PR_SET_DUMPABLE", prctl(4, 0, 0, 0, 0))
+        check("PR_SET_NO_NEW_PRIVS", prctl(38, 1, 0, 0, 0))
+        check("capset", capset(header, kept))
+        check("landlock_restrict_self", syscall(446, RULESET, 0))
+        for i in blanks:
+            words[i] = os.getpid()
+        check("PR_SET_SECCOMP", prctl(22, 2, ctypes.addressof(sock_fprog), 0, 0))
+
+    return confine
 
 
 def limit(kind: int, value: int) -> None:
@@ -160,7 +178,13 @@ def run() -> NoReturn:
     vars(sys).update(stdin=stdin, __stdin__=stdin, stdout=stdout, __stdout__=stdout)
     random.seed(0)
     # The program can rebind any global or builtin, but not these.
-    execute, write, leave, report, token = exec, os.write, os._exit, REPORT, token.encode()
+    execute, write, leave, report, token = (
+        exec,
+        os.write,
+        os._exit,
+        REPORT,
+        token.encode(),
+    )
     namespace, sources = vars(module), {CODE: code, CHECK: check}
 
     write(report, b"+")
@@ -168,11 +192,16 @@ def run() -> NoReturn:
     verdict = b"!the program raised an exception"
     try:
         try:
-            parts = [compile(s, name, "exec", dont_inherit=True) for name, s in sources.items()]
+            parts = [
+                compile(s, name, "exec", dont_inherit=True)
+                for name, s in sources.items()
+            ]
             for part in parts:
                 execute(part, namespace)
             if "threading" in sys.modules:
-                sys.modules["threading"]._shutdown()  # waits for threads, as an exit does
+                sys.modules[
+                    "threading"
+                ]._shutdown()  # waits for threads, as an exit does
             verdict = b"ok"
         except BaseException as error:
             reserve.close()
