@@ -141,8 +141,11 @@ func (o *openAI) post(ctx context.Context, path string, fields any) ([]byte, err
 func (o *openAI) parse(body []byte, req Request) (Reply, error) {
 	response := gjson.ParseBytes(body)
 	message := response.Get("choices.0.message")
-	if !json.Valid(body) || !message.IsObject() {
-		return Reply{}, fmt.Errorf("the reply is not a chat completion: %s", cmp.Or(o.describe(body), "it is empty"))
+	if !json.Valid(body) {
+		return Reply{}, errors.New("the reply is not complete JSON; check OPENAI_BASE_URL")
+	}
+	if !message.IsObject() {
+		return Reply{}, fmt.Errorf("the reply is not a chat completion: %s", o.describe(body))
 	}
 	var text strings.Builder
 	for _, part := range message.Get("content").Array() {

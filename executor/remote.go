@@ -23,14 +23,12 @@ const (
 	maxTries       = 8 // about a minute of backoff, which outlasts a rate limit's window
 	maxFirstTries  = 3 // to connect to a server that has never answered
 	maxRetryAfter  = 2 * time.Minute
+	silenceLimit   = 5 * time.Minute
 	idleConnsLimit = 512
 )
 
-// Tests shorten these.
-var (
-	firstRetryDelay = 500 * time.Millisecond
-	silenceLimit    = 5 * time.Minute
-)
+// firstRetryDelay doubles with each try. Tests shorten it.
+var firstRetryDelay = 500 * time.Millisecond
 
 // tooLongMessage matches how OpenAI, Ollama, vLLM, llama.cpp and others say it.
 var tooLongMessage = regexp.MustCompile(`(?i)context_length_exceeded|maximum (context|model) length|prompt is too long|` +
@@ -168,19 +166,18 @@ func (e *statusError) temporary() bool {
 func (r *remote) watch(ctx context.Context, attempt func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	limit := silenceLimit
 	go func() {
-		for wait := limit; wait > 0; {
+		for wait := silenceLimit; wait > 0; {
 			select {
 			case <-ctx.Done():
 				return
 			case <-time.After(wait):
 			}
 			if wait = 0; r.heard.Load() != nil {
-				wait = limit - time.Since(*r.heard.Load())
+				wait = silenceLimit - time.Since(*r.heard.Load())
 			}
 		}
-		cancel(backoff.Permanent(fmt.Errorf("the server has sent nothing for %v", limit)))
+		cancel(backoff.Permanent(fmt.Errorf("the server has sent nothing for %v", silenceLimit)))
 	}()
 	err := attempt(ctx)
 	if err != nil && ctx.Err() != nil {
