@@ -1,6 +1,10 @@
 package datasets
 
-import "flowcanvas/internal/answer"
+import (
+	"golang.org/x/text/unicode/norm"
+
+	"flowcanvas/internal/answer"
+)
 
 // Extract returns the answer that reply finally gives to p: a number, a phrase, an
 // option letter or Python source, according to p's kind. It is empty if there is none.
@@ -29,7 +33,7 @@ func (p Problem) Match(got, want string) float64 {
 	case p.Kind == Choice:
 		same = got == answer.Choice(want)
 	case p.Kind == QA:
-		return answer.F1(got, want)
+		return answer.F1(norm.NFC.String(got), norm.NFC.String(want))
 	}
 	if same {
 		return 1

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"flowcanvas/internal/hub"
 )
 
@@ -93,9 +95,9 @@ func Load(ctx context.Context, spec string, opt Options) (Set, error) {
 	return set, nil
 }
 
-// digest identifies a problem by its words, whatever their case and spacing.
+// digest identifies a problem by its words, whatever their case, spacing and Unicode form.
 func digest(p Problem) uint64 {
-	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(strings.ToLower(p.Text)), " ")))
+	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(p.Text))), " ")))
 	return binary.BigEndian.Uint64(sum[:])
 }
 

@@ -16,7 +16,7 @@ import (
 // codeTimeout is the processor time that an operator gives to generated code.
 const codeTimeout = 2 * time.Second
 
-var objection = regexp.MustCompile(`(?i)^\W*no\b|\b(?:incorrect|not correct|wrong)\b`)
+var objection = regexp.MustCompile(`(?i)^\W*no\b|^[^.,]*\b(?:incorrect|not correct|wrong)\b`)
 
 // checker makes an operator of a function that finds a solution's fault, if it has one.
 func checker(check func(context.Context, Call) (fault string, err error)) runFunc {

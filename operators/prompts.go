@@ -64,12 +64,12 @@ func labelled(label, text string) string {
 // Where replies end.
 const (
 	firstLine  = `[^\s:] *\n`
-	answerLine = `(?i)(?:answer is|answer:|####).*\w.*\n`
+	answerLine = `(?i)(?:answer is|answer:)[^\pL\pN]*[\pL\pN].*\n`
 	blankLine  = `[^\s:] *\n\n`
 	usage      = `(?:print\(|assert |if __name__|# ?(?:Test|Example))`
 	blockEnd   = "(?s)```\\w*\\n.*?\\n```\\n"
 	// functionEnd is the end of a code block, or the first line that only demonstrates it.
-	functionEnd = blockEnd + `|def .*?\n` + usage + `[^\n]*\n`
+	functionEnd = "(?s)def .*?\\n(?:```|" + usage + `[^\n]*)\n`
 )
 
 // The problems of the worked examples.

@@ -143,14 +143,14 @@ func clip(s string) string {
 // revise solves the problem again by the route that the failed solution took.
 func revise(ctx context.Context, c Call) (out Value, err error) {
 	in := c.Input
-	if in.Verdict == Passed {
+	if in.Verdict == Passed || in.Text == "" && in.Code == "" {
 		return in, nil
 	}
 	c.Input.Notes = ""
 	switch {
 	case c.Problem.Kind == datasets.Code:
 		out, err = c.write(ctx, functionPrompt)
-	case in.Code != "":
+	case in.Code != "" && c.canRunCode(ctx):
 		out, err = program(ctx, c)
 	case in.brief():
 		out, err = answerBriefly(ctx, c)

@@ -11,9 +11,11 @@ var (
 	definition = regexp.MustCompile(`(?m)^(?:(?:async )?def \w+ ?\(|class \w+[(:]|import [\w.]+(?:,| as |[ \t]*$)|from [\w.]+ import |@\w)`)
 	// prose is an unindented line that opens with words, as no Python statement does
 	// unless one of them is a keyword.
-	prose      = regexp.MustCompile(`(?m)^(?:\*\*)?[A-Z][a-z]*(?:[:*]+$|,? [a-z` + "`" + `]+[ :])`)
-	future     = regexp.MustCompile(`(?m)^from __future__ import .*\n`)
-	decorators = regexp.MustCompile(`(?:(?m:^)@.*\n)+$`)
+	prose       = regexp.MustCompile(`(?m)^(?:\*\*)?[A-Z][a-z]*(?:[:*]+$|,? [a-z` + "`" + `]+[ :])`)
+	opensAsCode = regexp.MustCompile(`^(?:[\s#"']|[\w.]+(?:, \w+|: \S+)*(?: ?=|\()|(?:try|if|for|while|with|return|raise)\b)`)
+	localImport = regexp.MustCompile(`(?m)^[ \t]+((?:import [\w.]+|from [\w.]+ import [\w, ]+)\n)`)
+	future      = regexp.MustCompile(`(?m)^from __future__ import .*\n`)
+	decorators  = regexp.MustCompile(`(?:(?m:^)@.*\n)+$`)
 )
 
 // Code returns the Python in reply. Of several fenced blocks it takes the last that
@@ -84,7 +86,7 @@ func fenced(text string) (blocks []string) {
 
 func unfenced(text string) string {
 	text, _, _ = strings.Cut(text, "\n```")
-	if at := definition.FindStringIndex(text); at != nil && prose.MatchString(text[:at[0]]) {
+	if at := definition.FindStringIndex(text); at != nil && !opensAsCode.MatchString(tidy(text[:at[0]])) {
 		text = text[at[0]:]
 	}
 	for _, at := range prose.FindAllStringIndex(text, maxMarkers) {
@@ -126,8 +128,13 @@ func Program(prompt, entry, code string) string {
 	if !defined.MatchString(code) {
 		return stub + "\n" + asBody(code, stub) + "\n"
 	}
-	futures := strings.Join(future.FindAllString(code, -1), "") // these must come first
-	return futures + decorators.ReplaceAllString(stub[:at[0]], "") + future.ReplaceAllString(code, "") + "\n"
+	head := strings.Join(future.FindAllString(code, -1), "") // these must come first
+	head += decorators.ReplaceAllString(stub[:at[0]], "")
+	opening, _, _ := strings.Cut(stub[at[0]:], `"""`)
+	for _, m := range localImport.FindAllStringSubmatch(opening, -1) {
+		head += m[1]
+	}
+	return head + future.ReplaceAllString(code, "") + "\n"
 }
 
 // asBody indents code to continue the function that stub ends with.

@@ -38,6 +38,7 @@ var (
 	operatorAfter  = regexp.MustCompile(`^(?:\)? ?(?:[-+*/^×÷,x]|or) ?[-(]?[\d\\]|:\d| ?[-+*^] ?[a-z]\b|\^| ?(?:\\[a-z]|[π√])|[xyzi]\b)`)
 	aside          = regexp.MustCompile(`([\w%])(?:\. | \(|, [a-z]| because | since )`)
 	bold           = regexp.MustCompile(`\*\*([^*]*\d[^*]*)\*\*`)
+	power          = regexp.MustCompile(`\b(?: \*\* |\*\*)(\d)`) // Python's exponent sign, which is not emphasis
 	numberWords    = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
 	scales         = map[string]*big.Rat{
 		"%": big.NewRat(1, 100), "percent": big.NewRat(1, 100),
@@ -66,7 +67,7 @@ func Math(reply string) string {
 			continue
 		}
 		line = line[max(0, len(line)-maxSpan):]
-		if stressed := bold.FindAllStringSubmatch(line, 2); len(stressed) == 1 && !strings.Contains(line, ":") {
+		if stressed := bold.FindAllStringSubmatch(line, 2); len(stressed) == 1 && !strings.Contains(line, ":") && !power.MatchString(line) {
 			line = stressed[0][1]
 		}
 		line = plain(line)
@@ -111,7 +112,7 @@ func numberAt(s string, at []int) string {
 
 // plain removes currency signs, Markdown and the LaTeX that only dresses a number.
 func plain(s string) string {
-	s = markup.Replace(power.ReplaceAllString(s, "$1^$2"))
+	s = markup.Replace(power.ReplaceAllString(s, "^$1"))
 	for _, r := range rewrites {
 		if strings.Contains(s, r.needs) {
 			s = r.re.ReplaceAllString(s, r.to)
@@ -119,9 +120,6 @@ func plain(s string) string {
 	}
 	return s
 }
-
-// power is Python's exponent sign, which must not be taken for emphasis.
-var power = regexp.MustCompile(`(\d) ?\*\* ?(\d)`)
 
 // IsNumber reports whether s, as returned by [Math], is a single number.
 func IsNumber(s string) bool { return readings(s) != nil }

@@ -1,0 +1,238 @@
+package datasets
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const taskLines = `{"problem": "What is 6 × 7?", "ground_truth": 42, "problem_type": "math"}
+{"problem": "Who?", "ground_truth": ["Zoë", "Zoe"], "problem_type": "qa", "id": 7}
+{"problem": "Write f.", "problem_type": "code", "meta": {"entry_point": "f", "test": "def check(candidate):\n  assert candidate()", "examples": ["assert f()"]}}
+`
+
+func write(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func load(t *testing.T, spec string, opt Options) []Task {
+	t.Helper()
+	set, err := Load(t.Context(), spec, opt)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set.Tasks
+}
+
+func gzipped(s string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	w.Write([]byte(s))
+	w.Close()
+	return b.String()
+}
+
+func TestTaskFileAsPeopleSaveIt(t *testing.T) {
+	want := load(t, write(t, "a.jsonl", taskLines), Options{Split: Train})
+	if len(want) != 3 || want[0].Gold.Answers[0] != "42" || want[1].ID != "7" || want[1].Gold.Answers[0] != "Zoë" ||
+		!strings.HasSuffix(want[2].Gold.Test, "\ncheck(f)\n") || want[2].Problem.Examples[0] != "assert f()" {
+		t.Fatalf("got %+v", want)
+	}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(taskLines)
+	for name, content := range map[string]string{
+		"bom.jsonl":   "\ufeff" + taskLines,
+		"crlf.jsonl":  strings.ReplaceAll(taskLines, "\n", "\r\n \r\n"),
+		"utf16.jsonl": utf16,
+		"a:b.jsonl":   strings.TrimSpace(taskLines),
+		"a.jsonl.gz":  gzipped(taskLines),
+	} {
+		got := load(t, write(t, name, content), Options{})
+		for i := range got {
+			got[i].Source = "a.jsonl"
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestMalformedTaskIsNamed(t *testing.T) {
+	const code = `{"problem": "p", "problem_type": "code", "meta": `
+	for line, want := range map[string]string{
+		`{"problem": "p"`:   "one JSON object",
+		`["p"]`:             "not a JSON array",
+		`{"problem": 3}`:    `"problem" cannot be a JSON number`,
+		`{"question": "p"}`: `"problem" is missing`,
+		`{"problem": "p", "problem_type": "quiz"}`:                            `"quiz"`,
+		`{"problem": "p", "problem_type": "qa"}`:                              `"ground_truth" is missing`,
+		`{"problem": "p", "problem_type": "qa", "ground_truth": {}}`:          "must be text",
+		`{"problem": "p", "problem_type": "choice", "ground_truth": "Paris"}`: "letter",
+		code + `{"test": "assert f()"}}`:                                      "entry_point",
+		code + `{"entry_point": "f"}}`:                                        "meta.test",
+		code + `{"entry_point": "f", "test": "class T(TestCase): pass"}}`:     "nothing would run",
+		"{\"problem\": \"caf\xe9\"}":                                          "not UTF-8",
+		strings.Repeat("x", maxLineBytes+1):                                   "longer than 16 MiB",
+	} {
+		_, err := Load(t.Context(), write(t, "bad.jsonl", taskLines+"\n"+line), Options{})
+		if err == nil || !strings.Contains(err.Error(), "bad.jsonl:5: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60s: error is %v, want %q", line, err, want)
+		}
+	}
+}
+
+func TestBadSpec(t *testing.T) {
+	whole := gzipped(taskLines)
+	for spec, want := range map[string]string{
+		"gsm9k":                     "gsm8k, humaneval, starter",
+		"starter:dev":               `no split "dev"`,
+		"humaneval:train":           "for testing only",
+		"gsm8k":                     "not in the data folder",
+		write(t, "empty.jsonl", ""): "has no tasks",
+		write(t, "cut.jsonl.gz", whole[:len(whole)-20]): "unexpected EOF",
+	} {
+		if _, err := Load(t.Context(), spec, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: error is %v, want %q", spec, err, want)
+		}
+	}
+}
+
+func TestFileSplitsKeepDuplicatesTogether(t *testing.T) {
+	var lines strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&lines, `{"problem": "Problem %d", "ground_truth": %d, "problem_type": "math"}`+"\n", i/2, i)
+	}
+	path := write(t, "sums.jsonl", lines.String())
+	home, ids := map[string]Split{}, map[string]bool{}
+	for _, split := range splits {
+		for _, task := range load(t, path+":"+string(split), Options{}) {
+			if other, ok := home[task.Problem.Text]; ok && other != split {
+				t.Errorf("%q is in %s and %s", task.Problem.Text, other, split)
+			}
+			home[task.Problem.Text], ids[task.ID] = split, true
+		}
+	}
+	if len(ids) != 400 {
+		t.Errorf("%d distinct ids in the three splits, want 400", len(ids))
+	}
+}
+
+func TestBenchmarkDownload(t *testing.T) {
+	var content strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&content, `{"question": "Q%d", "answer": "Add.\n#### 1,%03d"}`+"\n", i, i)
+	}
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		fmt.Fprint(w, content.String())
+	}))
+	defer server.Close()
+	defer func(original published) { gsm8kTrain = original }(gsm8kTrain)
+	gsm8kTrain.url = server.URL
+
+	opt := Options{Dir: t.TempDir(), CacheDir: t.TempDir(), Split: Train}
+	if _, err := Load(t.Context(), "gsm8k", opt); err == nil {
+		t.Fatal("a file with the wrong hash was accepted")
+	}
+	gsm8kTrain.sha256 = fmt.Sprintf("%x", sha256.Sum256([]byte(content.String())))
+	requests.Store(0)
+	train, validation := load(t, "gsm8k", opt), load(t, "gsm8k:validation", opt)
+	ids := map[string]bool{}
+	for _, task := range append(train, validation...) {
+		ids[task.ID] = true
+	}
+	if len(train)+len(validation) != 100 || len(ids) != 100 || requests.Load() != 1 {
+		t.Errorf("%d + %d tasks with %d ids from %d requests", len(train), len(validation), len(ids), requests.Load())
+	}
+	if got := load(t, "gsm8k", Options{Dir: filepath.Join(opt.CacheDir, "datasets"), Split: Train}); !reflect.DeepEqual(got, train) {
+		t.Error("the data folder gives other tasks than the download")
+	}
+}
+
+func TestDocExamples(t *testing.T) {
+	got := docExamples(`def f(x):
+    """
+    >>> f([1, 2], ")")
+    {'a': -1.5}
+    f(2) ➞ true
+    f(3) should return 4.
+    f(4)   # returns "x"
+    f(n) = 3
+    f(5) == 2 + 3
+    >>> round(f(6))
+    7
+    >>> f(7)
+    """`, "f")
+	want := []string{`assert f([1, 2], ")") == {'a': -1.5}`, "assert f(2) == True", "assert f(3) == 4", `assert f(4) == "x"`}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestStarter(t *testing.T) {
+	seen, sum := map[string]bool{}, sha256.New()
+	for i, split := range splits {
+		tasks := load(t, "starter:"+string(split), Options{})
+		if want := []int{1500, 300, 300}[i]; len(tasks) != want {
+			t.Errorf("%s has %d tasks, want %d", split, len(tasks), want)
+		}
+		for j, task := range tasks {
+			p := task.Problem
+			switch {
+			case seen[p.Text] || seen[task.ID]:
+				t.Errorf("%s is a repeat", task.ID)
+			case p.Kind != []Kind{Math, QA, Code}[j%3]:
+				t.Errorf("%s is out of turn", task.ID)
+			case strings.ContainsAny(p.Text, "{}<>|#") || len(p.Text) > 220:
+				t.Errorf("%s is badly worded: %q", task.ID, p.Text)
+			case p.Kind == QA && !strings.Contains(p.Text, task.Gold.Answers[0]):
+				t.Errorf("%s: the passage lacks the answer", task.ID)
+			case p.Kind == Math && task.Gold.Answers[0][0] == '-':
+				t.Errorf("%s has a negative answer", task.ID)
+			case p.Kind == Code && strings.Contains(task.Gold.Test, p.Examples[0]+"\n"):
+				t.Errorf("%s shows a private test", task.ID)
+			}
+			seen[p.Text], seen[task.ID] = true, true
+			fmt.Fprint(sum, task)
+		}
+	}
+	if got := fmt.Sprintf("%.8x", sum.Sum(nil)); got != "4a20cc471e131dda" {
+		t.Errorf("the starter set changed (fingerprint %s), so documented scores no longer hold", got)
+	}
+}
+
+func FuzzParseTask(f *testing.F) {
+	for line := range strings.Lines(taskLines) {
+		f.Add([]byte(line))
+	}
+	f.Add([]byte("def f(x):\n >>> f([1, 'a'])\n (2, 3)\n"))
+	f.Fuzz(func(t *testing.T, line []byte) {
+		docExamples(string(line), "f")
+		if task, err := ParseTask(line); err == nil && (task.ID == "" || len(task.Gold.Answers) == 0 && task.Gold.Test == "") {
+			t.Errorf("%+v cannot be graded", task)
+		}
+	})
+}
+
+func ExampleLoad() {
+	set, err := Load(context.Background(), "starter", Options{Split: Validation})
+	fmt.Println(set.Split, len(set.Tasks), set.Tasks[0].Problem.Kind, err)
+	// Output: validation 300 math <nil>
+}
