@@ -182,6 +182,9 @@ func (p path) after(s step, out paths) paths {
 	case s.role == operators.Checker && p.solution == 0: // nothing to check, so it cannot pass
 		p.verdict, p.critique = operators.Failed, 0
 	case s.role == operators.Checker:
+		if p.chosen&s.self != 0 { // a loop earns nothing for checking again
+			p.chosen = 0
+		}
 		p.verdict, p.critique = operators.Passed, p.inputs(s)
 		out = out.with(p)
 		p.verdict = operators.Failed
