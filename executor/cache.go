@@ -19,7 +19,7 @@ const (
 // concurrent use, and several processes may share its folder.
 type Cache struct {
 	replies *memo.Cache[Reply]
-	runs    *memo.Cache[sandbox.Result]
+	runs    *memo.Cache[programRun]
 	paid    atomic.Int64
 }
 
@@ -29,8 +29,7 @@ func OpenCache(dir string) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A busy machine can cause a time-out, so a later process gets its own try.
-	runs, err := openMemo(dir, "programs", func(r sandbox.Result) bool { return r.TimedOut })
+	runs, err := openMemo(dir, "programs", func(r programRun) bool { return r.transient })
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +100,11 @@ func (c *Cache) Runner(inner Sandbox) sandbox.Runner {
 	return &cachedRunner{cache: c, inner: inner}
 }
 
+type programRun struct {
+	Result    sandbox.Result
+	transient bool // it stays off the disk
+}
+
 type cachedRunner struct {
 	cache    *Cache
 	inner    Sandbox
@@ -119,8 +123,10 @@ func (r *cachedRunner) Run(ctx context.Context, p sandbox.Program) (sandbox.Resu
 	if err != nil {
 		return sandbox.Result{}, err
 	}
-	result, _, err := r.cache.runs.Do(ctx, key, func(ctx context.Context) (sandbox.Result, error) {
-		return r.inner.Run(ctx, p)
+	run, _, err := r.cache.runs.Do(ctx, key, func(ctx context.Context) (programRun, error) {
+		result, err := r.inner.Run(ctx, p)
+		// A busy machine can cause a time-out, and an error may quote the private checks.
+		return programRun{result, result.TimedOut || p.Check != "" && result.Error != ""}, err
 	})
-	return result, err
+	return run.Result, err
 }

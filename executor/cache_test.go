@@ -105,6 +105,9 @@ func (s *countingSandbox) Identity(context.Context) (string, error) {
 
 func (s *countingSandbox) Run(_ context.Context, p sandbox.Program) (sandbox.Result, error) {
 	s.runs++
+	if p.Code == "wrong" {
+		return sandbox.Result{Stdout: p.Code, Error: "AssertionError in " + p.Check}, nil
+	}
 	return sandbox.Result{Stdout: p.Code, TimedOut: p.Code == "loop"}, nil
 }
 
@@ -116,6 +119,7 @@ func TestCacheOfProgramRuns(t *testing.T) {
 	}{
 		{"3.12", "f", "private one", 1}, {"3.12", "f", "private one", 0}, {"3.12", "f", "private two", 1},
 		{"3.13", "f", "private one", 1}, {"3.12", "loop", "", 1}, {"3.12", "loop", "", 1},
+		{"3.12", "wrong", "private one", 1},
 	} {
 		inner := &countingSandbox{identity: c.identity}
 		runner := openTestCache(t, dir).Runner(inner)

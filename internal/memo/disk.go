@@ -1,6 +1,8 @@
 package memo
 
 import (
+	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"hash/crc32"
@@ -10,26 +12,20 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/vmihailenco/msgpack/v5"
 )
 
 const (
 	formatVersion = 1
+	headerSize    = 5
 	shardCount    = 256  // a key's first byte picks its folder
 	blockSize     = 4096 // files take up whole blocks
 )
 
-// record is the content of an entry's file.
-type record struct {
-	_msgpack struct{} `msgpack:",as_array"` //nolint:unused // msgpack reads the tag
-	Version  int
-	Checksum uint32
-	Value    []byte
-}
-
-func checksum(key Key, value []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(key[:]), crc32.IEEETable, value)
+// header is the start of an entry's file: the version, then the CRC-32 of key and
+// value. The value, in MessagePack, is the rest, and is decoded only if it is intact.
+func header(key Key, value []byte) []byte {
+	sum := crc32.Update(crc32.ChecksumIEEE(key[:]), crc32.IEEETable, value)
+	return binary.BigEndian.AppendUint32([]byte{formatVersion}, sum)
 }
 
 // disk keeps each entry in a file of its own, which appears by renaming, so
@@ -60,21 +56,20 @@ func (d *disk) path(key Key) string {
 func (d *disk) get(key Key) []byte {
 	path := d.path(key)
 	data, err := os.ReadFile(path)
-	var r record
-	if err != nil || msgpack.Unmarshal(data, &r) != nil || r.Version != formatVersion || r.Checksum != checksum(key, r.Value) {
+	if err != nil || len(data) <= headerSize || !bytes.Equal(data[:headerSize], header(key, data[headerSize:])) {
 		return nil
 	}
 	_ = os.Chtimes(path, time.Time{}, time.Now()) // trim drops the least recently used
-	return r.Value
+	return data[headerSize:]
 }
 
 // put stores an entry if it can. It does not wait for the disk: what a crash
 // leaves half written fails its checksum.
 func (d *disk) put(key Key, value []byte) {
-	data, err := msgpack.Marshal(record{Version: formatVersion, Checksum: checksum(key, value), Value: value})
+	data := append(header(key, value), value...)
 	path, cost, headroom := d.path(key), onDisk(int64(len(data))), d.shardLimit/8
 	dir := filepath.Dir(path)
-	if err != nil || cost > headroom || os.MkdirAll(dir, 0o700) != nil {
+	if cost > headroom || os.MkdirAll(dir, 0o700) != nil {
 		return
 	}
 	shard := &d.shards[key[0]]

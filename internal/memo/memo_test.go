@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -127,15 +128,14 @@ func TestWhatPersists(t *testing.T) {
 }
 
 func FuzzDamagedEntryIsAMiss(f *testing.F) {
-	entry := func(version int, key Key, value any) []byte {
+	entry := func(version byte, key Key, value any) []byte {
 		data := must(msgpack.Marshal(value))
-		return must(msgpack.Marshal(record{Version: version, Checksum: checksum(key, data), Value: data}))
+		return slices.Concat([]byte{version}, header(key, data)[1:], data)
 	}
 	good := entry(formatVersion, Key{}, "value")
 	for _, seed := range [][]byte{
 		nil, good[:len(good)-1], []byte(strings.Replace(string(good), "value", "vague", 1)),
 		entry(formatVersion+1, Key{}, "newer"), entry(formatVersion, Key{1}, "moved"), entry(formatVersion, Key{}, []int{1}),
-		{0x93, 1, 0, 0xc6, 0xff, 0xff, 0xff, 0xff}, // claims to hold 4 GiB
 	} {
 		f.Add(seed)
 	}
