@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"flowcanvas/internal/lm/tokenizer/tokenizertest"
@@ -82,6 +83,23 @@ func TestEpisodeEqualsTheTemplatesRendering(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
+}
+
+func TestConcurrentChats(t *testing.T) {
+	tok := must(Load(tinyDir(t)))
+	var group sync.WaitGroup
+	for i := range 8 {
+		msgs := []Message{{"user", strings.Repeat("add the answer ", i)}}
+		want := must(tok.Chat(msgs))
+		group.Go(func() {
+			for range 50 {
+				if got := must(tok.Chat(msgs)); !slices.Equal(got, want) {
+					t.Errorf("got %q, want %q", tok.Decode(got), tok.Decode(want))
+				}
+			}
+		})
+	}
+	group.Wait()
 }
 
 func TestTemplateFileIsDeterministicAndDoesNotThink(t *testing.T) {
