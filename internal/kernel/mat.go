@@ -1,0 +1,92 @@
+package kernel
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// Mat is a view of a row-major matrix.
+type Mat struct {
+	Data               []float32
+	Rows, Cols, Stride int
+}
+
+// NewMat returns a matrix of zeros.
+func NewMat(rows, cols int) Mat { return AsMat(Alloc[float32](rows*cols), rows, cols) }
+
+// AsMat views the start of data as a matrix.
+func AsMat(data []float32, rows, cols int) Mat { return Mat{data[:rows*cols], rows, cols, cols} }
+
+// Row returns row i.
+func (m Mat) Row(i int) []float32 { return m.Data[i*m.Stride:][:m.Cols] }
+
+// Slice returns rows lo to hi-1.
+func (m Mat) Slice(lo, hi int) Mat {
+	return Mat{m.Data[min(lo*m.Stride, len(m.Data)):], hi - lo, m.Cols, m.Stride}
+}
+
+// Columns returns columns lo to hi-1.
+func (m Mat) Columns(lo, hi int) Mat { return Mat{m.Data[lo:], m.Rows, hi - lo, m.Stride} }
+
+// Each calls do for every row, on all cores if the matrix is large.
+func (m Mat) Each(do func(i int, row []float32)) {
+	Split(m.Rows, m.Cols, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			do(i, m.Row(i))
+		}
+	})
+}
+
+// Alloc returns n zeros, aligned to a cache line and, if there are many, in huge pages.
+func Alloc[T byte | float32](n int) []T {
+	const line = 64
+	size := n * int(unsafe.Sizeof(T(0)))
+	raw := make([]byte, size+line)
+	raw = raw[-address(raw)&(line-1):][:size]
+	adviseHuge(raw)
+	return Cast[T](raw)
+}
+
+// Cast views the memory of a slice as another type.
+func Cast[To, From any](s []From) []To {
+	var to To
+	var from From
+	n := len(s) * int(unsafe.Sizeof(from)) / int(unsafe.Sizeof(to))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
+}
+
+func address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
+
+// Scratch hands out temporary memory, which holds anything at first.
+type Scratch struct {
+	buf  []float32
+	used int
+}
+
+var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+
+// GetScratch returns a Scratch that the caller must Release.
+func GetScratch() *Scratch { return scratches.Get().(*Scratch) }
+
+// Release ends the use of all that s handed out.
+func (s *Scratch) Release() {
+	s.used = 0
+	scratches.Put(s)
+}
+
+// Floats returns n values.
+func (s *Scratch) Floats(n int) []float32 {
+	start := s.used
+	s.used += roundUp(n, 16)
+	if s.used > len(s.buf) {
+		s.buf = Alloc[float32](s.used + s.used/4)
+	}
+	return s.buf[start:][:n:n]
+}
+
+// Mat returns a matrix.
+func (s *Scratch) Mat(rows, cols int) Mat { return AsMat(s.Floats(rows*cols), rows, cols) }
+
+func ceilDiv(n, d int) int { return (n + d - 1) / d }
+
+func roundUp(n, d int) int { return ceilDiv(n, d) * d }

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package kernel
+
+func assemblySets() []set { return nil }
+
+func pause() {}
