@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 )
 
 // ErrTooLong reports a prompt that does not fit the model's context.
@@ -53,20 +54,34 @@ type Reply struct {
 // Tokens is what the reply costs with an empty cache.
 func (r Reply) Tokens() int { return r.PromptTokens + r.OutputTokens }
 
-// ending returns a function that cuts text after the first match of r.Until and
-// reports whether there was one.
+// ending checks a request for what a back end would misread. It returns a function
+// that takes the model's text to the reply's, and reports whether Until ended it.
 func (r Request) ending() (func(text string) (string, bool), error) {
+	if len(r.Messages) == 0 || r.MaxTokens <= 0 {
+		return nil, errors.New("a request needs a message and a positive limit on tokens")
+	}
 	if r.Until == "" {
-		return func(text string) (string, bool) { return text, false }, nil
+		return func(text string) (string, bool) { return withoutThinking(text), false }, nil
 	}
 	re, err := regexp.Compile(r.Until)
 	if err != nil {
 		return nil, fmt.Errorf("request's end pattern: %w", err)
 	}
 	return func(text string) (string, bool) {
+		text = withoutThinking(text)
 		if at := re.FindStringIndex(text); at != nil {
 			return text[:at[1]], true
 		}
 		return text, false
 	}, nil
+}
+
+// withoutThinking removes a leading <think> block. Its opening tag may have been in
+// the prompt, and its closing tag may lie beyond the limit on tokens.
+func withoutThinking(text string) string {
+	thought, answer, closed := strings.Cut(text, "</think>")
+	if strings.HasPrefix(strings.TrimSpace(text), "<think>") || closed && !strings.Contains(thought, "<think>") {
+		return strings.TrimLeft(answer, "\r\n")
+	}
+	return text
 }

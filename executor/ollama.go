@@ -85,7 +85,7 @@ func (o *ollama) Complete(ctx context.Context, req Request) (Reply, error) {
 
 // chat streams a reply. If Until ends it, PromptTokens is 0.
 func (o *ollama) chat(ctx context.Context, req Request) (Reply, error) {
-	end, err := req.remoteEnding()
+	end, err := req.ending()
 	if err != nil {
 		return Reply{}, err
 	}

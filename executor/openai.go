@@ -53,7 +53,7 @@ func NewOpenAI(model string) (Executor, error) {
 func (o *openAI) Identity() string { return "openai:" + o.model + " at " + o.address }
 
 func (o *openAI) Complete(ctx context.Context, req Request) (Reply, error) {
-	end, err := req.remoteEnding()
+	end, err := req.ending()
 	if err != nil {
 		return Reply{}, err
 	}

@@ -186,27 +186,6 @@ func (r *remote) watch(ctx context.Context, attempt func(context.Context) error)
 	return err
 }
 
-// remoteEnding checks a request for what servers would misread, and returns a
-// function that takes the model's text to the reply's and reports whether Until
-// ended it.
-func (r Request) remoteEnding() (func(text string) (string, bool), error) {
-	if len(r.Messages) == 0 || r.MaxTokens <= 0 {
-		return nil, errors.New("a request needs a message and a positive limit on tokens")
-	}
-	end, err := r.ending()
-	return func(text string) (string, bool) { return end(withoutThinking(text)) }, err
-}
-
-// withoutThinking removes a leading <think> block. Its opening tag may have been in
-// the prompt, and its closing tag may lie beyond the limit on tokens.
-func withoutThinking(text string) string {
-	thought, answer, closed := strings.Cut(text, "</think>")
-	if strings.HasPrefix(strings.TrimSpace(text), "<think>") || closed && !strings.Contains(thought, "<think>") {
-		return strings.TrimLeft(answer, "\r\n")
-	}
-	return text
-}
-
 // remoteSeed fits the seed to servers that take 32 bits, or read -1 as "random".
 func (r Request) remoteSeed() int64 { return int64(uint64(r.Seed) % (1<<31 - 1)) }
 

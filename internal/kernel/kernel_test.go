@@ -142,7 +142,7 @@ func TestPages(t *testing.T) {
 				if i%Panel == 0 {
 					keys, values = append(keys, Alloc[byte](f.Bytes())), append(values, Alloc[byte](f.Bytes()))
 				}
-				f.SetColumn(keys[i/Panel], i%Panel, kv.Row(i), new(Scratch))
+				f.SetColumn(keys[i/Panel], i%Panel, kv.Row(i))
 				f.SetRow(values[i/Panel], i%Panel, kv.Row(i))
 			}
 			scores, mixed := NewMat(14, 3*Panel), random(rng, 14, f.Dim)
@@ -150,7 +150,7 @@ func TestPages(t *testing.T) {
 			for i := range 14 {
 				near(t, "scores", scores.Row(i), naive(Mat{}, q, kv).Row(i), 1e-6)
 			}
-			f.MulRows(mixed, p, values, nil)
+			f.MulRows(mixed, p, values)
 			near(t, "mixed", mixed.Data, naive(Mat{}, p, transpose(kv)).Data, 1e-6)
 		}
 	})

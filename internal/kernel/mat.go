@@ -68,9 +68,12 @@ var scratches = sync.Pool{New: func() any { return new(Scratch) }}
 // GetScratch returns a Scratch that the caller must Release.
 func GetScratch() *Scratch { return scratches.Get().(*Scratch) }
 
-// Release ends the use of all that s handed out.
+// Reset ends the use of all that s handed out.
+func (s *Scratch) Reset() { s.used = 0 }
+
+// Release resets s and gives it back.
 func (s *Scratch) Release() {
-	s.used = 0
+	s.Reset()
 	scratches.Put(s)
 }
 

@@ -22,14 +22,16 @@ func (f PageFormat) Bytes() int {
 }
 
 // SetColumn stores x as the key of a page's token.
-func (f PageFormat) SetColumn(page []byte, token int, x []float32, s *Scratch) {
-	if f.Half {
-		half := Cast[uint16](s.Floats(len(x)))[:len(x)]
-		roundF16(half, x)
-		setColumn(Cast[uint16](page)[token:], half)
-	} else {
+func (f PageFormat) SetColumn(page []byte, token int, x []float32) {
+	if !f.Half {
 		setColumn(Cast[float32](page)[token:], x)
+		return
 	}
+	s := GetScratch()
+	defer s.Release()
+	half := Cast[uint16](s.Floats(len(x)))[:len(x)]
+	roundF16(half, x)
+	setColumn(Cast[uint16](page)[token:], half)
 }
 
 func setColumn[T any](dst, x []T) {
@@ -60,12 +62,12 @@ func (f PageFormat) MulColumns(dst, x Mat, pages [][]byte, after []byte) {
 }
 
 // MulRows sets dst[i] to the sum of the tokens' rows, weighted by x[i]. x has a
-// column for each token in use. after is prefetched last.
-func (f PageFormat) MulRows(dst, x Mat, pages [][]byte, after []byte) {
+// column for each token in use.
+func (f PageFormat) MulRows(dst, x Mat, pages [][]byte) {
 	t, line := f.tile()
 	var from Mat
 	for p, page := range pages {
-		weights, next := x.panel(p), following(pages, p, after)
+		weights, next := x.panel(p), following(pages, p, page)
 		for part := range ceilDiv(f.Dim, Panel) {
 			offset := part * Panel * line
 			t.strip(dst.panel(part), from.panel(part), rowsOf(weights), operand{data: page[offset:], along: line}, weights.Cols, next+uintptr(offset))

@@ -46,10 +46,10 @@ func (f Format) layout() layout {
 	return layout{use.f32, 1, 1, 4}
 }
 
-// Bytes is the memory that n weights take.
-func (f Format) Bytes(n int64) int64 {
+// BytesPerWeight is the memory that one weight takes.
+func (f Format) BytesPerWeight() float64 {
 	l := f.layout()
-	return n * int64(4*l.lines) / int64(l.depth)
+	return float64(4*l.lines) / float64(l.depth)
 }
 
 // Weights is a matrix with a row of In values for each of Out outputs, packed so

@@ -1,0 +1,214 @@
+package lm
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"flowcanvas/internal/kernel"
+)
+
+// MaxRank is the largest LoRA rank accepted.
+const MaxRank = 1024
+
+// LoRA describes an adapter: each target W becomes W + (Alpha/Rank)·B·A.
+type LoRA struct {
+	Rank    int
+	Alpha   float64
+	Targets []string // projection names, such as q_proj
+}
+
+// Adapter is a set of low-rank patches on one model's projections.
+type Adapter struct {
+	model   *Model
+	rank    int
+	alpha   float64
+	params  []float32
+	patches []*patch // by linear.index; nil where there is none
+}
+
+// patch is the LoRA matrices of one linear step. Its parameters are every part's
+// A [rank, in], stacked, and then each part's Bᵀ [rank, out].
+type patch struct {
+	*Adapter
+	in     int
+	parts  []projection
+	lo, hi int // its range of the adapter's parameters
+	// Packed from the parameters, with the scale folded in.
+	down *kernel.Weights
+	back []*kernel.Weights
+}
+
+// NewAdapter returns an adapter that changes nothing yet: as in PEFT, A is
+// uniform in ±1/√in and B is zero.
+func (m *Model) NewAdapter(c LoRA, rng *rand.Rand) (*Adapter, error) {
+	unused := slices.Clone(c.Targets)
+	a, err := m.zeroAdapter(c.Rank, c.Alpha, func(p projection) bool {
+		unused = slices.DeleteFunc(unused, func(name string) bool { return name == p.name })
+		return slices.Contains(c.Targets, p.name)
+	})
+	if err == nil && len(unused) > 0 {
+		err = fmt.Errorf("the model has no projection %q", unused[0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.Update(func(params []float32) {
+		for p := range a.all {
+			bound, data := 1/math.Sqrt(float64(p.in)), p.a(params).Data
+			for i := range data {
+				data[i] = float32((2*rng.Float64() - 1) * bound)
+			}
+		}
+	})
+	return a, nil
+}
+
+func (m *Model) zeroAdapter(rank int, alpha float64, targeted func(projection) bool) (*Adapter, error) {
+	if rank < 1 || rank > MaxRank {
+		return nil, fmt.Errorf("LoRA rank %d is not from 1 to %d", rank, MaxRank)
+	}
+	a, size := &Adapter{model: m, rank: rank, alpha: alpha, patches: make([]*patch, len(m.linears))}, 0
+	for i, l := range m.linears {
+		p := &patch{Adapter: a, in: l.in, lo: size}
+		for _, part := range l.parts {
+			if targeted(part) {
+				p.parts, size = append(p.parts, part), size+rank*(l.in+part.out)
+				p.hi, a.patches[i] = size, p
+			}
+		}
+	}
+	if size == 0 {
+		return nil, errors.New("the adapter targets none of the model's projections")
+	}
+	a.params = kernel.Alloc[float32](size)
+	return a, nil
+}
+
+// Params returns the trainable parameters. Change them only through Update.
+func (a *Adapter) Params() []float32 { return a.params }
+
+// Update lets change rewrite the parameters. No sampler may be using the adapter,
+// and one that has must be Reset.
+func (a *Adapter) Update(change func(params []float32)) {
+	change(a.params)
+	scale := float32(a.alpha / float64(a.rank))
+	pack := func(m kernel.Mat) *kernel.Weights {
+		return kernel.Pack(kernel.F32, m.Rows, m.Cols, func(i int, dst []float32) { kernel.Scale(dst, scale, m.Row(i)) })
+	}
+	for p := range a.all {
+		p.down, p.back = pack(p.a(a.params)), nil
+		for i := range p.parts {
+			p.back = append(p.back, pack(p.b(a.params, i)))
+		}
+	}
+}
+
+// Clone returns an independent copy.
+func (a *Adapter) Clone() *Adapter {
+	c := &Adapter{model: a.model, rank: a.rank, alpha: a.alpha, params: slices.Clone(a.params), patches: slices.Clone(a.patches)}
+	for i, p := range a.patches {
+		if p != nil {
+			twin := *p // packed weights are replaced, never changed, so they can be shared
+			twin.Adapter, c.patches[i] = c, &twin
+		}
+	}
+	return c
+}
+
+func (a *Adapter) all(yield func(*patch) bool) {
+	for _, p := range a.patches {
+		if p != nil && !yield(p) {
+			return
+		}
+	}
+}
+
+func (a *Adapter) patch(l *linear) *patch {
+	if a == nil {
+		return nil
+	}
+	return a.patches[l.index]
+}
+
+// a and b find the matrices in the parameters, or in a gradient laid out like them.
+func (p *patch) a(params []float32) kernel.Mat {
+	return kernel.AsMat(params[p.lo:], p.rank*len(p.parts), p.in)
+}
+
+func (p *patch) b(params []float32, part int) kernel.Mat {
+	start := p.lo + p.rank*len(p.parts)*p.in
+	for _, earlier := range p.parts[:part] {
+		start += p.rank * earlier.out
+	}
+	return kernel.AsMat(params[start:], p.rank, p.parts[part].out)
+}
+
+// share returns one part's columns of the low-rank activations.
+func (p *patch) share(low kernel.Mat, part int) kernel.Mat {
+	return low.Columns(part*p.rank, (part+1)*p.rank)
+}
+
+func (p *patch) project(x kernel.Mat, s *kernel.Scratch) kernel.Mat {
+	low := s.Mat(x.Rows, p.down.Out)
+	p.down.Mul(low, kernel.Mat{}, x)
+	return low
+}
+
+func (p *patch) forward(y, x kernel.Mat) {
+	s := kernel.GetScratch()
+	defer s.Release()
+	low := p.project(x, s)
+	for i, part := range p.parts {
+		mulAdd(part.of(y), p.share(low, i), p.b(p.params, i))
+	}
+}
+
+// backward fills in the patch's gradient. frozen overwrites x with the frozen
+// weights' share of its gradient, to which the patch's is then added.
+func (p *patch) backward(run *pass, dy, x kernel.Mat, frozen func()) {
+	s := kernel.GetScratch()
+	defer s.Release()
+	low, dlow := p.project(x, s), s.Mat(x.Rows, p.down.Out)
+	for i, part := range p.parts {
+		p.back[i].Mul(p.share(dlow, i), kernel.Mat{}, part.of(dy))
+		sumOuterProducts(p.b(run.gradient, i), p.share(low, i), part.of(dy), run.order)
+	}
+	sumOuterProducts(p.a(run.gradient), dlow, x, run.order)
+	frozen()
+	mulAdd(x, dlow, p.a(p.params))
+}
+
+// mulAdd adds a·b to c on all cores, in bands of rows that stay in cache.
+func mulAdd(c, a, b kernel.Mat) {
+	const band = 12
+	kernel.Split((c.Rows+band-1)/band, band*c.Cols, func(first, last int) {
+		for lo := first * band; lo < min(last*band, c.Rows); lo += band {
+			hi := min(lo+band, c.Rows)
+			kernel.MulAdd(c.Slice(lo, hi), a.Slice(lo, hi), b)
+		}
+	})
+}
+
+// sumOuterProducts adds aᵀ·b to c, taking the rows of a and b in the given order.
+func sumOuterProducts(c, a, b kernel.Mat, order []int32) {
+	const band, width = 48, 3 * kernel.Panel
+	kernel.Parallel((c.Cols+width-1)/width, func(task int) {
+		lo, hi := task*width, min((task+1)*width, c.Cols)
+		for rows := range slices.Chunk(order, band) {
+			s := kernel.GetScratch()
+			kernel.TransposedMulAdd(c.Columns(lo, hi), gather(a, rows, s), gather(b.Columns(lo, hi), rows, s))
+			s.Release()
+		}
+	})
+}
+
+func gather(m kernel.Mat, rows []int32, s *kernel.Scratch) kernel.Mat {
+	dst := s.Mat(len(rows), m.Cols)
+	for i, row := range rows {
+		copy(dst.Row(i), m.Row(int(row)))
+	}
+	return dst
+}
