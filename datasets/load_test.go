@@ -213,7 +213,7 @@ func TestStarter(t *testing.T) {
 			fmt.Fprint(sum, task)
 		}
 	}
-	if got := fmt.Sprintf("%.8x", sum.Sum(nil)); got != "4a20cc471e131dda" {
+	if got := fmt.Sprintf("%.8x", sum.Sum(nil)); got != "77e6d0f292a6de98" {
 		t.Errorf("the starter set changed (fingerprint %s), so documented scores no longer hold", got)
 	}
 }

@@ -14,14 +14,23 @@ type sum struct {
 }
 
 var (
-	few      = [2]int{3, 9}
-	dozens   = [2]int{12, 48}
-	scores   = [2]int{23, 99}
-	hundreds = [2]int{210, 980}
-	unused   = [2]int{}
+	few       = [2]int{3, 9}
+	dozens    = [2]int{12, 48}
+	scores    = [2]int{23, 99}
+	hundreds  = [2]int{210, 980}
+	thousands = [2]int{1200, 9800}
+	unused    = [2]int{}
 )
 
 var sums = []sum{
+	{[]string{
+		"A {shop} sold {a} {things} in {month} and {b} {things} in {month2}. How many {things} did it sell <in total|in the two months>?",
+		"{town} has {a} residents and {town2} has {b}. How many residents do the two towns have <together|in total>?",
+	}, [3][2]int{thousands, thousands, unused}, func(a, b, _ *int) int { return *a + *b }},
+	{[]string{
+		"A {shop} has {a} {things} and <sells|sends out> {b} of them. How many {things} <are left|remain>?",
+		"{name} has saved ${a} and <spends|pays> ${b} for a {goods}. How many dollars does {name} have left?",
+	}, [3][2]int{thousands, hundreds, unused}, func(a, b, _ *int) int { return *a - *b }},
 	{[]string{
 		"{name} has {a} {things}. {name} <buys|finds|is given> {b} more and then <gives away|loses|sells> {c}. How many {things} does {name} have <now|in the end>?",
 		"A train <sets off|leaves {city}> with {a} passengers. At the next stop {b} get on and {c} get off. How many passengers are on the train now?",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,11 @@ import (
 // codeTimeout is the processor time that an operator gives to generated code.
 const codeTimeout = 2 * time.Second
 
-var objection = regexp.MustCompile(`(?i)^\W*no\b|^[^.,]*\b(?:incorrect|not correct|wrong)\b`)
+var (
+	numeral   = regexp.MustCompile(`\b\d+(?:,\d{3})*(?:\.\d+)?(?:%|\b)`)
+	comment   = regexp.MustCompile(`#.*`)
+	objection = regexp.MustCompile(`(?i)^\W*no\b|^[^.,]*\b(?:incorrect|not correct|wrong)\b`)
+)
 
 // checker makes an operator of a function that finds a solution's fault, if it has one.
 func checker(check func(context.Context, Call) (fault string, err error)) runFunc {
@@ -33,8 +38,8 @@ func checker(check func(context.Context, Call) (fault string, err error)) runFun
 	}
 }
 
-// test runs code on the public examples. Other tasks have none, so it only checks
-// that they got an answer of the right form.
+// test runs code on the public examples. Other tasks have none, so it checks that
+// the answer has the right form and that a math program used the problem's numbers.
 func test(ctx context.Context, c Call) (string, error) {
 	if c.Problem.Kind == datasets.Code {
 		return c.runExamples(ctx, c.Input, c.Problem.Examples)
@@ -42,7 +47,22 @@ func test(ctx context.Context, c Call) (string, error) {
 	if !wellFormed(c.Problem, c.Input.Answer) {
 		return "The solution states no clear final answer.", nil
 	}
+	if n := ignoredNumber(c.Problem.Text, c.Input.Code); n != "" && c.Problem.Kind == datasets.Math {
+		return "The program never uses " + n + ".", nil
+	}
 	return "", nil
+}
+
+// ignoredNumber returns a number in the problem that a program leaves out, if there
+// is a program. A percentage may appear in it in many forms, so those are not sought.
+func ignoredNumber(problem, code string) string {
+	used := numeral.FindAllString(comment.ReplaceAllString(code, ""), -1)
+	for _, n := range numeral.FindAllString(problem, -1) {
+		if code != "" && !strings.HasSuffix(n, "%") && !slices.ContainsFunc(used, func(u string) bool { return answer.SameMath(u, n) }) {
+			return n
+		}
+	}
+	return ""
 }
 
 func wellFormed(p datasets.Problem, found string) bool {
@@ -70,7 +90,7 @@ func (c Call) runExamples(ctx context.Context, v Value, examples []string) (faul
 
 // review asks the executor for its opinion.
 func review(ctx context.Context, c Call) (string, error) {
-	reply, err := c.ask(ctx, reviewPrompt, "Proposed answer: "+c.shown(c.Input), "Is it correct?")
+	reply, err := c.ask(ctx, reviewPrompt, "Proposed answer: "+c.shown(c.Input))
 	if err != nil || !objection.MatchString(reply.Text) {
 		return "", err
 	}

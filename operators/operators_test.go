@@ -82,6 +82,8 @@ func TestOperators(t *testing.T) {
 		{"Test", doubling, Value{Text: wrong}, nil, `\|fail\|.*assert double\("é"\)`},
 		{"Test", doubling, Value{Text: right + "\nraise SystemExit(0)"}, nil, `\|fail\|`},
 		{"Test", sum, Value{Text: "42", Answer: "42"}, nil, `\|pass\|`},
+		{"Test", sum, Value{Text: "42", Answer: "42", Code: "print(6.0 * 7)"}, nil, `\|pass\|`},
+		{"Test", sum, Value{Text: "6", Answer: "6", Code: "print(6) # not 7"}, nil, `\|fail\|.*never uses 7`},
 		{"Test", sum, Value{Text: "First we take 6 and then we"}, nil, `\|fail\|`},
 		{"Review", question, Value{Text: "Rome"}, []string{"No. It is Oslo."}, `\|Rome\|\|fail\|No. It is Oslo.`},
 		{"Review", question, Value{Text: "Oslo"}, []string{"Yes. Nothing is wrong."}, `\|pass\|\|$`},

@@ -13,6 +13,7 @@ import (
 type prompt struct {
 	system   string
 	examples []string // worked examples: a user's turn, then the reply
+	cue      string   // ends every turn of the user
 	until    string   // see executor.Request.Until
 	tokens   int      // the cap on a reply to a problem of no length
 	growth   float64  // further tokens for each byte of the problem
@@ -24,19 +25,27 @@ const maxReplyTokens = 1024
 func (c Call) ask(ctx context.Context, p prompt, parts ...string) (executor.Reply, error) {
 	messages := []executor.Message{{Role: "system", Content: p.system}}
 	for i, text := range p.examples {
-		messages = append(messages, executor.Message{Role: [2]string{"user", "assistant"}[i%2], Content: text})
-	}
-	text := statement(c.Problem)
-	for _, part := range append(parts, c.Prompt) {
-		if part != "" {
-			text += "\n" + part
+		if i%2 == 0 {
+			messages = append(messages, p.turn(text))
+		} else {
+			messages = append(messages, executor.Message{Role: "assistant", Content: text})
 		}
 	}
 	return c.Complete(ctx, executor.Request{
-		Messages:  append(messages, executor.Message{Role: "user", Content: text}),
+		Messages:  append(messages, p.turn(statement(c.Problem), append(parts, c.Prompt)...)),
 		MaxTokens: min(p.tokens+int(p.growth*float64(len(c.Problem.Text))), maxReplyTokens),
 		Until:     p.until,
 	})
+}
+
+// turn is a user's turn: a problem, the parts that are not empty, and the cue.
+func (p prompt) turn(problem string, parts ...string) executor.Message {
+	for _, part := range append(parts, p.cue) {
+		if part != "" {
+			problem += "\n" + part
+		}
+	}
+	return executor.Message{Role: "user", Content: problem}
 }
 
 // statement is the problem as the executor sees it. A function described in prose
@@ -75,8 +84,9 @@ const (
 // The problems of the worked examples.
 const (
 	mathExample   = "A hall has 4 rows of 12 chairs, and 9 of the chairs are broken. How many chairs can be used?"
+	mathExample2  = "Nora picks 35 plums and 20 pears. She eats 7 of the fruit and packs the rest in bags of 6. How many bags does she fill?"
 	qaExample     = "The Alder Bridge was designed by Ruth Okoye and opened in 1932. It is made of grey granite.\nWho designed the bridge?"
-	qaExample2    = "Sam keeps his kayak in the garage and his skis in the attic.\nWhere does Sam keep his skis?"
+	qaExample2    = "Mia speaks Dutch and Raj speaks Tamil.\nWhat language does Raj speak?"
 	choiceExample = "Which of these is a prime number?\nA) 9\nB) 11\nC) 15"
 	codeExample   = "Write a function initials(names) that returns the first letter of each name.\nassert initials(['Al', 'Bo']) == ['A', 'B']"
 	codeSolution  = "```python\ndef initials(names):\n    return [name[0] for name in names]\n```"
@@ -101,26 +111,28 @@ var (
 	briefPrompt = byKind{
 		datasets.Math: {
 			system:   "Reply with the final number only.",
-			examples: []string{mathExample, "39"},
+			examples: []string{mathExample, "Answer: 39"},
 			until:    firstLine, tokens: 24,
 		},
 		datasets.QA: {
 			system:   "Answer the question in as few words as possible.",
-			examples: []string{qaExample, "Ruth Okoye", qaExample2, "the attic"},
+			examples: []string{qaExample, "Answer: Ruth Okoye", qaExample2, "Answer: Tamil"},
+			cue:      "Short answer:",
 			until:    firstLine, tokens: 24,
 		},
 		datasets.Choice: {
 			system:   "Reply with the letter of the right option only.",
-			examples: []string{choiceExample, "B"},
+			examples: []string{choiceExample, "Answer: B"},
 			until:    firstLine, tokens: 16,
 		},
 		datasets.Code: functionPrompt,
 	}
 	reasonPrompt = byKind{
 		datasets.Math: {
-			system:   `Solve the problem step by step. End with "Answer:" and the number.`,
-			examples: []string{mathExample, "There are 4 * 12 = 48 chairs.\nWithout the broken ones, 48 - 9 = 39 can be used.\nAnswer: 39"},
-			until:    answerLine, tokens: 64, growth: 1,
+			system: `Solve the problem step by step. End with "The answer is" and the number.`,
+			examples: []string{mathExample, "There are 4 rows of 12 chairs, so there are 4 * 12 = 48 chairs.\n" +
+				"9 are broken, so 48 - 9 = 39 can be used.\nThe answer is: 39"},
+			until: answerLine, tokens: 64, growth: 1,
 		},
 		datasets.QA: {
 			system:   `Think step by step. End with "Answer:" and as few words as possible.`,
@@ -140,9 +152,12 @@ var (
 	}
 	scriptPrompt = byKind{
 		datasets.Math: {
-			system:   "Write a short Python program that prints the answer.",
-			examples: []string{mathExample, "```python\nchairs = 4 * 12\nusable = chairs - 9\nprint(usable)\n```"},
-			until:    blockEnd, tokens: 64, growth: 0.7,
+			system: "Write a short Python program that prints the answer.",
+			examples: []string{
+				mathExample, "```python\n# 4 rows of 12 chairs, 9 broken\nusable_chairs = 4 * 12 - 9\nprint(usable_chairs)\n```",
+				mathExample2, "```python\n# 35 plums, 20 pears, 7 eaten, bags of 6\nbags = (35 + 20 - 7) / 6\nprint(bags)\n```",
+			},
+			until: blockEnd, tokens: 64, growth: 0.7,
 		},
 		datasets.QA: {
 			system:   "Write a short Python program that prints the answer.",
@@ -158,20 +173,23 @@ var (
 	}
 	planPrompt = prompt{
 		system:   "Give a plan of two or three short steps. Do not solve the problem.",
-		examples: []string{mathExample + "\nPlan:", "1. Multiply the rows by the chairs in a row.\n2. Subtract the broken chairs."},
+		examples: []string{mathExample, "1. Multiply the rows by the chairs in a row.\n2. Subtract the broken chairs."},
+		cue:      "Plan:",
 		until:    blankLine + `|(?m)^3\..*\n`, tokens: 48, growth: 0.1,
 	}
 	decomposePrompt = prompt{
 		system:   "Split the problem into two or three simpler questions. Do not answer them.",
-		examples: []string{mathExample + "\nQuestions:", "1. How many chairs are there in all?\n2. How many are left without the broken ones?"},
+		examples: []string{mathExample, "1. How many chairs are there in all?\n2. How many are left without the broken ones?"},
+		cue:      "Questions:",
 		until:    blankLine + `|(?m)^3\..*\n`, tokens: 48, growth: 0.1,
 	}
 	reviewPrompt = prompt{
 		system: "Say whether the proposed answer is correct: Yes or No, then one short reason.",
 		examples: []string{
-			qaExample + "\nProposed answer: 1932\nIs it correct?", "No. The designer is Ruth Okoye.",
-			qaExample2 + "\nProposed answer: the attic\nIs it correct?", "Yes. The skis are in the attic.",
+			qaExample + "\nProposed answer: 1932", "No. The designer is Ruth Okoye.",
+			qaExample2 + "\nProposed answer: Tamil", "Yes. Raj speaks Tamil.",
 		},
+		cue:   "Is it correct?",
 		until: firstLine, tokens: 40,
 	}
 	pickPrompt = prompt{

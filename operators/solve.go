@@ -24,8 +24,7 @@ var (
 // planner returns an operator that writes notes with the given prompt.
 func planner(p prompt) runFunc {
 	return func(ctx context.Context, c Call) (Value, error) {
-		example := p.examples[0]
-		reply, err := c.ask(ctx, p, lastLine(example))
+		reply, err := c.ask(ctx, p)
 		out := c.Input
 		out.Notes = strings.TrimSpace(reply.Text)
 		return out, err
