@@ -3,7 +3,6 @@ package operators
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +19,7 @@ const codeTimeout = 2 * time.Second
 var (
 	numeral   = regexp.MustCompile(`\b\d+(?:,\d{3})*(?:\.\d+)?(?:%|\b)`)
 	comment   = regexp.MustCompile(`#.*`)
-	objection = regexp.MustCompile(`(?i)^\W*no\b|^[^.,]*\b(?:incorrect|not correct|wrong)\b`)
+	objection = regexp.MustCompile(`(?i)^\W*no[.,]|\b(?:incorrect|not correct|(?:answer|code|it|this) is wrong)\b|(?:^|[.:] )\W*wrong\b`)
 )
 
 // checker makes an operator of a function that finds a solution's fault, if it has one.
@@ -76,11 +75,7 @@ func (c Call) runExamples(ctx context.Context, v Value, examples []string) (faul
 	if code == "" {
 		return "The solution holds no code.", nil
 	}
-	check := p.EntryPoint + "\n"
-	for _, example := range examples {
-		// Go's quoting of valid UTF-8 is also Python's.
-		check += fmt.Sprintf("try:\n    exec(%+q)\nexcept AssertionError:\n    raise AssertionError(%+[1]q) from None\n", example)
-	}
+	check := p.EntryPoint + "\n" + strings.Join(examples, "\n") // a bare name fails unless it is defined
 	result, err := c.Run(ctx, sandbox.Program{Code: answer.Program(p.Text, p.EntryPoint, code), Check: check, Timeout: codeTimeout})
 	if err != nil || result.Finished {
 		return "", err
@@ -88,11 +83,20 @@ func (c Call) runExamples(ctx context.Context, v Value, examples []string) (faul
 	return "The code fails: " + clip(result.Error), nil
 }
 
-// review asks the executor for its opinion.
+// review recomputes the sums in a solution's working and, if they hold, asks the
+// executor for its opinion.
 func review(ctx context.Context, c Call) (string, error) {
+	if slips := slips(c.Input.Text); slips != "" && c.Problem.Kind != datasets.Code {
+		return slips, nil
+	}
 	reply, err := c.ask(ctx, reviewPrompt, "Proposed answer: "+c.shown(c.Input))
 	if err != nil || !objection.MatchString(reply.Text) {
 		return "", err
+	}
+	// Small models often state the very answer under review and then call it wrong.
+	own, _, contrasted := strings.Cut(reply.Text, ", and the proposed answer")
+	if found := answer.Normalize(c.Problem.Extract(c.Input.Text)); contrasted && strings.Contains(" "+answer.Normalize(own)+" ", " "+found+" ") {
+		return "", nil
 	}
 	return strings.TrimSpace(reply.Text), nil
 }
@@ -101,6 +105,9 @@ func review(ctx context.Context, c Call) (string, error) {
 func (c Call) shown(v Value) string {
 	if c.Problem.Kind == datasets.Code {
 		return "\n" + c.Problem.Extract(v.Text)
+	}
+	if v.brief() {
+		return c.Problem.Extract(v.Text)
 	}
 	return v.Text
 }
@@ -131,7 +138,7 @@ func verify(ctx context.Context, c Call) (string, error) {
 	case second == "":
 		return "A second attempt could not confirm the answer.", nil
 	case !agree(p, p.Extract(in.Text), second):
-		return "A second attempt got " + clip(second) + ".", nil
+		return "Another method gives the answer " + clip(second) + ".", nil
 	}
 	return "", nil
 }

@@ -62,14 +62,6 @@ func statement(p datasets.Problem) string {
 	return text
 }
 
-// labelled returns one part of a request, or nothing if text is empty.
-func labelled(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + text
-}
-
 // Where replies end.
 const (
 	firstLine  = `[^\s:] *\n`
@@ -184,13 +176,13 @@ var (
 		until:    blankLine + `|(?m)^3\..*\n`, tokens: 48, growth: 0.1,
 	}
 	reviewPrompt = prompt{
-		system: "Say whether the proposed answer is correct: Yes or No, then one short reason.",
+		system: "Review the proposed answer in one sentence, then say Correct or Wrong.",
 		examples: []string{
-			qaExample + "\nProposed answer: 1932", "No. The designer is Ruth Okoye.",
-			qaExample2 + "\nProposed answer: Tamil", "Yes. Raj speaks Tamil.",
+			qaExample + "\nProposed answer: 1932", "The designer is Ruth Okoye, and the proposed answer is 1932. Wrong.",
+			qaExample2 + "\nProposed answer: Tamil", "Raj speaks Tamil, and the proposed answer is Tamil. Correct.",
 		},
-		cue:   "Is it correct?",
-		until: firstLine, tokens: 40,
+		cue:   "Review:",
+		until: firstLine, tokens: 56,
 	}
 	pickPrompt = prompt{
 		system:   "Reply with the number of the best candidate only.",

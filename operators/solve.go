@@ -17,6 +17,8 @@ const (
 
 var (
 	demonstration = regexp.MustCompile(`(?s)^(.*?def .*?)\n` + usage)
+	// price is a slip that small models make in Python: a dollar sign on a number.
+	price = regexp.MustCompile(`\$(\d)`)
 	// lastResult finds what a script that prints nothing computed last.
 	lastResult = regexp.MustCompile(`(?m)^(?:def (\w+\(\))|(\w+) [-+*/]?= )`)
 )
@@ -32,11 +34,11 @@ func planner(p prompt) runFunc {
 }
 
 func reason(ctx context.Context, c Call) (Value, error) {
-	return c.write(ctx, reasonPrompt.of(c.Problem), c.notes())
+	return c.write(ctx, reasonPrompt.of(c.Problem), hints(c.Input.Notes))
 }
 
 func answerBriefly(ctx context.Context, c Call) (Value, error) {
-	return c.write(ctx, briefPrompt.of(c.Problem), c.notes())
+	return c.write(ctx, briefPrompt.of(c.Problem), hints(c.Input.Notes))
 }
 
 // program writes a function for a code task and a script for any other. It tries
@@ -55,7 +57,12 @@ func program(ctx context.Context, c Call) (out Value, err error) {
 	return out, err
 }
 
-func (c Call) notes() string { return labelled("Hints:\n", c.Input.Notes) }
+func hints(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "Hints:\n" + text
+}
 
 // write asks for a solution in one call.
 func (c Call) write(ctx context.Context, p prompt, parts ...string) (Value, error) {
@@ -91,7 +98,7 @@ func solution(p datasets.Problem, text string) Value {
 }
 
 func (c Call) loadableFunction(ctx context.Context) (Value, error) {
-	out, err := c.write(ctx, functionPrompt, c.notes())
+	out, err := c.write(ctx, functionPrompt, hints(c.Input.Notes))
 	if err == nil {
 		out.Failure, err = c.runExamples(ctx, out, nil)
 	}
@@ -100,11 +107,11 @@ func (c Call) loadableFunction(ctx context.Context) (Value, error) {
 
 // script asks for a program and runs it. Its last line of output is the answer.
 func (c Call) script(ctx context.Context) (Value, error) {
-	reply, err := c.ask(ctx, scriptPrompt.of(c.Problem), c.notes())
+	reply, err := c.ask(ctx, scriptPrompt.of(c.Problem), hints(c.Input.Notes))
 	if err != nil {
 		return Value{}, err
 	}
-	code := answer.Code(reply.Text, "")
+	code := price.ReplaceAllString(answer.Code(reply.Text, ""), "$1")
 	if all := lastResult.FindAllStringSubmatch(code, -1); all != nil && !strings.Contains(code, "print(") {
 		code += "\nprint(" + strings.Join(all[len(all)-1][1:], "") + ")"
 	}
@@ -139,7 +146,9 @@ func clip(s string) string {
 	return strings.ToValidUTF8(s[:limit], "") + "…"
 }
 
-// revise solves the problem again by the route that the failed solution took.
+// revise solves the problem again by the route that the failed solution took. Prose
+// is rewritten in view of the critique. Code is sampled afresh, which repairs more
+// than showing a small model its error does.
 func revise(ctx context.Context, c Call) (out Value, err error) {
 	in := c.Input
 	if in.Verdict == Passed || in.Text == "" && in.Code == "" {
@@ -152,9 +161,9 @@ func revise(ctx context.Context, c Call) (out Value, err error) {
 	case in.Code != "" && c.canRunCode(ctx):
 		out, err = program(ctx, c)
 	case in.brief():
-		out, err = answerBriefly(ctx, c)
+		out, err = c.write(ctx, briefPrompt.of(c.Problem), hints(in.Critique))
 	default:
-		out, err = reason(ctx, c)
+		out, err = c.write(ctx, reasonPrompt.of(c.Problem), hints(in.Critique))
 	}
 	if out.Failure != "" && in.Text != "" { // a doubtful solution is better than none
 		in.Failure = out.Failure
