@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,19 +11,25 @@ import (
 // Default is the executor that needs nothing installed.
 const Default = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
 
-// ErrSpec reports a string that names no executor.
-var ErrSpec = errors.New("use hf:NAME_OR_FOLDER, ollama:MODEL or openai:MODEL")
+// CheckSpec fails unless spec has the form that Open takes.
+func CheckSpec(spec string) error {
+	if kind, name, _ := strings.Cut(spec, ":"); name == "" || kind != "hf" && kind != "ollama" && kind != "openai" {
+		return fmt.Errorf("unknown executor %q: use hf:NAME_OR_FOLDER, ollama:MODEL or openai:MODEL", spec)
+	}
+	return nil
+}
 
 // Open returns the executor that spec names. progress, which may be nil, hears of downloads.
 func Open(ctx context.Context, spec string, progress hub.Progress) (Executor, error) {
-	switch kind, name, _ := strings.Cut(spec, ":"); {
-	case name == "":
-	case kind == "hf":
-		return NewLocal(ctx, name, progress)
-	case kind == "ollama":
-		return NewOllama(ctx, name)
-	case kind == "openai":
-		return NewOpenAI(name)
+	if err := CheckSpec(spec); err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("unknown executor %q: %w", spec, ErrSpec)
+	switch kind, name, _ := strings.Cut(spec, ":"); kind {
+	case "ollama":
+		return NewOllama(ctx, name)
+	case "openai":
+		return NewOpenAI(name)
+	default:
+		return NewLocal(ctx, name, progress)
+	}
 }

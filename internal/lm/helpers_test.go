@@ -12,7 +12,7 @@ import (
 
 var (
 	attentionTargets = []string{"q_proj", "k_proj", "v_proj", "o_proj"}
-	allTargets       = []string{"q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"}
+	allTargets       = projections
 )
 
 func must[T any](v T, err error) T {

@@ -6,18 +6,33 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"flowcanvas/internal/kernel"
 )
 
-// MaxRank is the largest LoRA rank accepted.
-const MaxRank = 1024
+const maxRank = 1024
+
+var projections = []string{"q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"}
 
 // LoRA describes an adapter: each target W becomes W + (Alpha/Rank)·B·A.
 type LoRA struct {
 	Rank    int
 	Alpha   float64
 	Targets []string // projection names, such as q_proj
+}
+
+// Validate names a setting that is out of range.
+func (c LoRA) Validate() error {
+	if c.Rank < 1 || c.Rank > maxRank || !(c.Alpha > 0 && c.Alpha < math.MaxFloat32) {
+		return fmt.Errorf("LoRA needs a rank from 1 to %d and a positive alpha, not %d and %v", maxRank, c.Rank, c.Alpha)
+	}
+	for _, name := range c.Targets {
+		if !slices.Contains(projections, name) {
+			return fmt.Errorf("no projection named %q; use %s", name, strings.Join(projections, ", "))
+		}
+	}
+	return nil
 }
 
 // Adapter is a set of low-rank patches on one model's projections.
@@ -44,14 +59,7 @@ type patch struct {
 // NewAdapter returns an adapter that changes nothing yet: as in PEFT, A is
 // uniform in ±1/√in and B is zero.
 func (m *Model) NewAdapter(c LoRA, rng *rand.Rand) (*Adapter, error) {
-	unused := slices.Clone(c.Targets)
-	a, err := m.zeroAdapter(c.Rank, c.Alpha, func(p projection) bool {
-		unused = slices.DeleteFunc(unused, func(name string) bool { return name == p.name })
-		return slices.Contains(c.Targets, p.name)
-	})
-	if err == nil && len(unused) > 0 {
-		err = fmt.Errorf("the model has no projection %q", unused[0])
-	}
+	a, err := m.zeroAdapter(c, func(p projection) bool { return slices.Contains(c.Targets, p.name) })
 	if err != nil {
 		return nil, err
 	}
@@ -66,16 +74,16 @@ func (m *Model) NewAdapter(c LoRA, rng *rand.Rand) (*Adapter, error) {
 	return a, nil
 }
 
-func (m *Model) zeroAdapter(rank int, alpha float64, targeted func(projection) bool) (*Adapter, error) {
-	if rank < 1 || rank > MaxRank {
-		return nil, fmt.Errorf("LoRA rank %d is not from 1 to %d", rank, MaxRank)
+func (m *Model) zeroAdapter(c LoRA, targeted func(projection) bool) (*Adapter, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
 	}
-	a, size := &Adapter{model: m, rank: rank, alpha: alpha, patches: make([]*patch, len(m.linears))}, 0
+	a, size := &Adapter{model: m, rank: c.Rank, alpha: c.Alpha, patches: make([]*patch, len(m.linears))}, 0
 	for i, l := range m.linears {
 		p := &patch{Adapter: a, in: l.in, lo: size}
 		for _, part := range l.parts {
 			if targeted(part) {
-				p.parts, size = append(p.parts, part), size+rank*(l.in+part.out)
+				p.parts, size = append(p.parts, part), size+c.Rank*(l.in+part.out)
 				p.hi, a.patches[i] = size, p
 			}
 		}

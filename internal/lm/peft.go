@@ -141,7 +141,7 @@ func (m *Model) readAdapter(path string, c peftConfig) (*Adapter, error) {
 		return nil, err
 	}
 	defer f.close()
-	a, err := m.zeroAdapter(c.Rank, c.Alpha, func(p projection) bool {
+	a, err := m.zeroAdapter(LoRA{Rank: c.Rank, Alpha: c.Alpha}, func(p projection) bool {
 		name, _ := tensorNames(p)
 		return f.has(name)
 	})

@@ -23,6 +23,8 @@ type Generation struct {
 	// Next hears each drawn token and says how to go on. It runs on the sampler's
 	// threads, so it must not block.
 	Next func(token int32, logProb float32) Continuation
+	// Observe, if set, sees the legal tokens' logits before each draw. It must not keep them.
+	Observe func(logits []float32)
 }
 
 // Continuation is what follows a drawn token.
@@ -183,6 +185,9 @@ func (r *request) advance(logits [][]float32, context int) {
 	draft := r.draft
 	r.draft = nil
 	for i := 0; ; i++ {
+		if r.Observe != nil {
+			r.Observe(logits[i])
+		}
 		index, logProb, ok := draw(logits[i], r.Legal, r.Temperature, r.Rand)
 		if !ok {
 			r.over, r.err = true, errors.New("the model's output is not a number: its weights are damaged or training diverged")

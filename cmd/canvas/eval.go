@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"flowcanvas/canvas"
+	"flowcanvas/datasets"
+	"flowcanvas/eval"
+	"flowcanvas/operators"
+	"flowcanvas/policy"
+)
+
+func evalCommand() *cli.Command {
+	o := newOptions()
+	return &cli.Command{
+		Name:  "eval",
+		Usage: "score designers, workflows and baselines on the same tasks",
+		Description: `canvas eval --data gsm8k --limit 64 --policy runs/mine --baseline cot
+canvas eval --data tasks.jsonl --workflow "[Custom, Programmer] -> ScEnsemble"`,
+		HideHelpCommand: true,
+		OnUsageError:    onUsageError,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringSliceFlag{Name: "policy", Usage: "a run folder or PEFT adapter `DIR`"},
+			&cli.StringSliceFlag{Name: "workflow", Usage: "a workflow's `DSL`, or a file that holds it"},
+			&cli.StringSliceFlag{Name: "baseline", Usage: "the executor alone: direct or cot"},
+		}, o.flags()),
+		Before: o.resolve,
+		Action: func(c *cli.Context) error { return evaluate(c, o) },
+	}
+}
+
+// entry makes a candidate once the models are loaded. Making entries first lets
+// mistakes show before any download.
+type entry func(*world) (eval.Candidate, error)
+
+func evaluate(c *cli.Context, o *options) error {
+	entries, err := o.entries(c)
+	if err != nil {
+		return err
+	}
+	if entries == nil || !c.IsSet("data") {
+		return usagef("eval needs --data, and at least one --policy, --workflow or --baseline")
+	}
+	sets, err := o.load(c, c.StringSlice("data"), datasets.Test, o.limit)
+	if err != nil {
+		return err
+	}
+	w, err := o.open(c.Context)
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	tasks := allTasks(sets)
+	if w.noCode != nil && len(slices.DeleteFunc(slices.Clone(tasks), needsCode)) == 0 {
+		return fmt.Errorf("code tasks cannot be graded: %w", w.noCode)
+	}
+	results, err := w.evaluate(c.Context, entries, tasks)
+	if err != nil {
+		return err
+	}
+	if o.json {
+		return printJSON(map[string]any{"results": results, "executor_tokens_paid": w.cache.Paid()})
+	}
+	return eval.WriteTable(os.Stdout, results)
+}
+
+func (o *options) entries(c *cli.Context) (entries []entry, err error) {
+	for _, dir := range c.StringSlice("policy") {
+		saved, err := policy.Find(dir, o.card)
+		if err != nil {
+			return nil, err
+		}
+		saved.Card = o.override(c, saved.Card)
+		replace(c, "designer", &saved.Base, o.designer)
+		entries = append(entries, func(w *world) (eval.Candidate, error) { return w.designer(c.Context, dir, saved) })
+	}
+	for _, given := range c.StringSlice("workflow") {
+		dsl, err := readWorkflow(given)
+		if err != nil {
+			return nil, usagef("--workflow %q: %w", given, err)
+		}
+		entries = append(entries, func(w *world) (eval.Candidate, error) { return eval.Workflow(dsl, w.config(o.card)) })
+	}
+	for _, name := range c.StringSlice("baseline") {
+		if err := eval.CheckBaseline(name); err != nil {
+			return nil, asUsage(err)
+		}
+		entries = append(entries, func(w *world) (eval.Candidate, error) { return eval.Baseline(name, w.config(o.card)) })
+	}
+	return entries, nil
+}
+
+// readWorkflow returns the checked DSL that an argument is, or names the file of.
+func readWorkflow(given string) (string, error) {
+	graph, err := canvas.Parse(given, operators.Builtin())
+	if err != nil {
+		data, readErr := os.ReadFile(given)
+		if readErr != nil && strings.ContainsAny(given, "./") {
+			return "", readErr
+		} else if readErr == nil {
+			text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data)) // these decoders never fail
+			graph, err = canvas.Parse(text, operators.Builtin())
+		}
+	}
+	if err == nil && graph.Size() == 0 {
+		err = errors.New("the workflow is empty")
+	}
+	return graph.String(), err
+}

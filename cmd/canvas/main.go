@@ -1,0 +1,68 @@
+// Canvas trains and evaluates policies that design LLM workflows.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+)
+
+func main() {
+	// The heap is mostly weights and activations, which cost nothing to mark. By
+	// default the collector would let garbage grow as large as they are.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(10)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+
+	app := &cli.App{
+		Name:                      "canvas",
+		Usage:                     "train and evaluate policies that design LLM workflows",
+		Commands:                  []*cli.Command{trainCommand(), evalCommand()},
+		DisableSliceFlagSeparator: true, // workflows and paths have commas in them
+		OnUsageError:              onUsageError,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return usagef("no command named %q; see canvas --help", c.Args().First())
+			}
+			return cli.ShowAppHelp(c)
+		},
+	}
+	if err := app.RunContext(ctx, os.Args); err != nil {
+		fmt.Fprintln(os.Stderr, "canvas:", err)
+		if errors.As(err, new(usageError)) {
+			os.Exit(2)
+		}
+		os.Exit(1)
+	}
+}
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// asUsage marks an error, if there is one, as the command line's.
+func asUsage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+func onUsageError(_ *cli.Context, err error, _ bool) error { return usagef("%w; see --help", err) }
+
+func printJSON(v any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"flowcanvas/datasets"
+	"flowcanvas/env"
+	"flowcanvas/executor"
+	"flowcanvas/internal/kernel"
+	"flowcanvas/internal/lm"
+	"flowcanvas/policy"
+	"flowcanvas/reward"
+)
+
+// The headings of --help.
+const (
+	general  = ""
+	models   = "Models"
+	rewards  = "Reward"
+	learning = "Learning"
+)
+
+// options are the settings that every command has.
+type options struct {
+	json                       bool
+	seed                       uint64
+	config, dataDir, cacheDir  string
+	limit                      int
+	designer, executor, kernel string
+	executorSeed               int64
+	maxTokens                  int
+	preset                     string
+	card                       policy.Card
+}
+
+func newOptions() *options {
+	o := &options{
+		designer: "HuggingFaceTB/SmolLM2-135M-Instruct", executor: executor.Default, kernel: kernel.Name(), preset: "default",
+		card: policy.Card{Style: policy.Style{ThinkTokens: 16, PromptTokens: 24}, Precision: lm.BF16, MaxTurns: env.DefaultMaxTurns},
+	}
+	o.card.Rules, _ = reward.Preset(o.preset)
+	if dir, err := os.UserCacheDir(); err == nil {
+		o.cacheDir = filepath.Join(dir, "canvas")
+	}
+	return o
+}
+
+func (o *options) flags() []cli.Flag {
+	flags := []cli.Flag{
+		&cli.StringSliceFlag{Name: "data", Usage: "`TASKS`: starter, gsm8k, humaneval or a file, with an optional :train, :validation or :test; repeat it to mix"},
+		intFlag(general, &o.limit, "limit", "use only the first `N` tasks of each --data; 0 for all"),
+		stringFlag(general, &o.dataDir, "data-dir", "`DIR` of benchmark files, used before any download", "CANVAS_DATA_DIR"),
+		stringFlag(general, &o.cacheDir, "cache-dir", "`DIR` for executor replies and data sets", "CANVAS_CACHE_DIR"),
+		stringFlag(general, &o.config, "config", "read settings from a YAML `FILE`; flags win"),
+		boolFlag(general, &o.json, "json", "print the result as JSON"),
+		&cli.Uint64Flag{Name: "seed", Usage: "seeds everything but the executor", Destination: &o.seed},
+
+		stringFlag(models, &o.designer, "designer", "Hugging Face `NAME` or folder"),
+		stringFlag(models, (*string)(&o.card.Precision), "precision", "the designer's arithmetic: bf16 or f32"),
+		intFlag(models, &o.card.ThinkTokens, "think-tokens", "longest reflection before an action; 0 for none"),
+		intFlag(models, &o.card.PromptTokens, "prompt-tokens", "longest prompt that the designer may write; 0 for none"),
+		boolFlag(models, &o.card.NoActionMask, "no-action-mask", "let the designer write illegal actions"),
+		stringFlag(models, &o.executor, "executor", "hf:NAME_OR_FOLDER, ollama:MODEL or openai:MODEL"),
+		&cli.Int64Flag{Category: models, Name: "executor-seed", Usage: "seeds the samples that answer repeated requests", Destination: &o.executorSeed},
+		intFlag(models, &o.maxTokens, "max-tokens", "longest executor reply; 0 keeps each operator's own limit"),
+		stringFlag(models, &o.kernel, "kernels", fmt.Sprintf("instruction set, one of %v", kernel.Names()), "CANVAS_KERNELS"),
+
+		stringFlag(rewards, &o.preset, "rules", "default, paper or lean; the flags below override it"),
+		intFlag(rewards, &o.card.MaxTurns, "max-turns", "turns in an episode"),
+	}
+	r := &o.card.Rules
+	return append(flags,
+		floatFlag(rewards, &r.Threshold, "threshold", "structural reward that releases the answer's share"),
+		floatFlag(rewards, &r.Lambda, "lambda", "share of the answer's reward lost at the full budget"),
+		intFlag(rewards, &r.Budget, "budget", "executor tokens at which that cost is full"),
+		intFlag(rewards, &r.Size, "size", "operators that earn the size term"),
+		floatFlag(rewards, &r.Weights.Checker, "checker-weight", "reward for a checker"),
+		floatFlag(rewards, &r.Weights.Format, "format-weight", "reward for Format"),
+		floatFlag(rewards, &r.Weights.Size, "size-weight", "reward for size"),
+		floatFlag(rewards, &r.Weights.Control, "control-weight", "reward for a control structure"),
+	)
+}
+
+// resolve reads --config, fills in what follows from other settings, and checks the result.
+func (o *options) resolve(c *cli.Context) error {
+	if c.Args().Present() {
+		return usagef("unexpected argument %q; see --help", c.Args().First())
+	}
+	if o.config != "" {
+		if err := applyFile(c, o.config); err != nil {
+			return asUsage(err)
+		}
+	}
+	base := o.card
+	var err error
+	if base.Rules, err = reward.Preset(o.preset); err != nil {
+		return asUsage(err)
+	}
+	o.card = o.override(c, base)
+	switch {
+	case o.limit < 0 || o.maxTokens < 0:
+		err = errors.New("limit and max-tokens cannot be negative")
+	case o.card.MaxTurns < 2:
+		err = errors.New("max-turns must be at least 2")
+	case o.card.Precision != lm.BF16 && o.card.Precision != lm.F32:
+		err = errors.New("precision must be bf16 or f32")
+	}
+	return asUsage(errors.Join(err, o.card.Validate(), o.card.Rules.Validate(), kernel.Use(o.kernel), executor.CheckSpec(o.executor)))
+}
+
+// override returns card with each setting that the user gave in place of its own.
+func (o *options) override(c *cli.Context, card policy.Card) policy.Card {
+	given, r := o.card, &card.Rules
+	if c.IsSet("rules") {
+		*r, _ = reward.Preset(o.preset)
+	}
+	replace(c, "precision", &card.Precision, given.Precision)
+	replace(c, "think-tokens", &card.ThinkTokens, given.ThinkTokens)
+	replace(c, "prompt-tokens", &card.PromptTokens, given.PromptTokens)
+	replace(c, "no-action-mask", &card.NoActionMask, given.NoActionMask)
+	replace(c, "max-turns", &card.MaxTurns, given.MaxTurns)
+	replace(c, "threshold", &r.Threshold, given.Rules.Threshold)
+	replace(c, "lambda", &r.Lambda, given.Rules.Lambda)
+	replace(c, "budget", &r.Budget, given.Rules.Budget)
+	replace(c, "size", &r.Size, given.Rules.Size)
+	replace(c, "checker-weight", &r.Weights.Checker, given.Rules.Weights.Checker)
+	replace(c, "format-weight", &r.Weights.Format, given.Rules.Weights.Format)
+	replace(c, "size-weight", &r.Weights.Size, given.Rules.Weights.Size)
+	replace(c, "control-weight", &r.Weights.Control, given.Rules.Weights.Control)
+	return card
+}
+
+func replace[T any](c *cli.Context, flag string, setting *T, given T) {
+	if c.IsSet(flag) {
+		*setting = given
+	}
+}
+
+// load reads the first limit tasks, or all, of each spec. A bare name means split.
+func (o *options) load(c *cli.Context, specs []string, split datasets.Split, limit int) ([]datasets.Set, error) {
+	sets := make([]datasets.Set, len(specs))
+	for i, spec := range specs {
+		set, err := datasets.Load(c.Context, spec, datasets.Options{Dir: o.dataDir, CacheDir: o.cacheDir, Split: split, Progress: downloadProgress})
+		if err != nil {
+			return nil, err
+		}
+		if limit > 0 {
+			set.Tasks = set.Tasks[:min(limit, len(set.Tasks))]
+		}
+		sets[i] = set
+	}
+	return sets, nil
+}
+
+func allTasks(sets []datasets.Set) (tasks []datasets.Task) {
+	for _, set := range sets {
+		tasks = slices.Concat(tasks, set.Tasks)
+	}
+	return tasks
+}

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"flowcanvas/grpo"
+	"flowcanvas/internal/lm"
+	"flowcanvas/internal/rundir"
+)
+
+// training is the state of canvas train.
+type training struct {
+	*options
+	recipe      grpo.Config
+	lora        lm.LoRA
+	targets     string
+	out, resume string
+	evalTasks   int
+	allowTest   bool
+}
+
+// localFlags describe this machine or this invocation, not the run, so they are not saved.
+var localFlags = []string{"out", "resume", "config", "json", "data-dir", "cache-dir", "kernels", "help"}
+
+func trainCommand() *cli.Command {
+	t := &training{options: newOptions(), recipe: grpo.Defaults(), lora: lm.LoRA{Rank: 16, Alpha: 32}, targets: "q_proj,k_proj,v_proj,o_proj", evalTasks: 60}
+	r := &t.recipe
+	return &cli.Command{
+		Name:  "train",
+		Usage: "train a designer with GRPO",
+		Description: `canvas train
+canvas train --data gsm8k:train --steps 20 --out runs/gsm8k
+canvas train --resume runs/gsm8k`,
+		HideHelpCommand: true,
+		OnUsageError:    onUsageError,
+		Flags: slices.Concat(t.flags(), []cli.Flag{
+			stringFlag(general, &t.out, "out", "`DIR` for the run (default: a new one in runs/)"),
+			stringFlag(general, &t.resume, "resume", "continue the run in `DIR`"),
+			intFlag(general, &r.Steps, "steps", "GRPO steps"),
+			intFlag(general, &t.evalTasks, "eval-tasks", "validation tasks of each --data in the closing table; 0 for no table"),
+			boolFlag(general, &t.allowTest, "train-on-test", "allow a test split as training data"),
+
+			intFlag(learning, &r.Tasks, "tasks", "tasks in a step"),
+			intFlag(learning, &r.Group, "group", "rollouts of each task"),
+			floatFlag(learning, &r.Temperature, "temperature", "of the designer's sampling"),
+			intFlag(learning, &r.WarmSteps, "warm-steps", "supervised updates before GRPO"),
+			floatFlag(learning, &r.WarmRate, "warm-lr", "their peak learning rate"),
+			stringFlag(learning, (*string)(&r.Credit), "credit", "edit, or outcome as under --rules paper"),
+			floatFlag(learning, &r.OutcomeWeight, "outcome-weight", "weight of the group advantage under edit credit"),
+			floatFlag(learning, &r.EditWeight, "edit-weight", "weight of an edit's change in reward"),
+			floatFlag(learning, &r.OperatorCost, "operator-cost", "taken from that change for each operator added"),
+			intFlag(learning, &r.Epochs, "epochs", "updates on each batch"),
+			floatFlag(learning, &r.Clip, "clip", "how far the probability ratio may move from 1"),
+			floatFlag(learning, &r.Beta, "beta", "weight of the KL to the starting policy"),
+			floatFlag(learning, &r.Entropy, "entropy", "weight of the entropy bonus"),
+			floatFlag(learning, &r.Rate, "lr", "peak learning rate"),
+			intFlag(learning, &r.RampSteps, "lr-warmup", "steps to reach it; cosine decay follows"),
+			floatFlag(learning, &r.WeightDecay, "weight-decay", "AdamW's"),
+			floatFlag(learning, &r.MaxNorm, "max-grad-norm", "longer gradients are scaled down to this"),
+			intFlag(learning, &t.lora.Rank, "lora-rank", "rank of the adapter"),
+			floatFlag(learning, &t.lora.Alpha, "lora-alpha", "the adapter is scaled by alpha/rank"),
+			stringFlag(learning, &t.targets, "lora-targets", "projections to adapt"),
+		}),
+		Before: t.configure,
+		Action: t.run,
+	}
+}
+
+func (t *training) configure(c *cli.Context) error {
+	if t.resume != "" {
+		for _, name := range c.LocalFlagNames() {
+			if name == "out" || name == "config" || name != "steps" && name != "eval-tasks" && !slices.Contains(localFlags, name) {
+				return usagef("--%s cannot be used with --resume, which keeps the run's settings", name)
+			}
+		}
+		if err := applyFile(c, filepath.Join(t.resume, rundir.Config)); err != nil {
+			return fmt.Errorf("%s is not a run that can be resumed: %w", t.resume, err)
+		}
+		t.out = t.resume
+	}
+	if err := t.resolve(c); err != nil {
+		return err
+	}
+	if t.preset == "paper" && !c.IsSet("credit") {
+		t.recipe.Credit = grpo.OutcomeCredit
+	}
+	t.recipe.Seed, t.lora.Targets = t.seed, strings.Split(strings.ReplaceAll(t.targets, " ", ""), ",")
+	if t.evalTasks < 0 {
+		return usagef("eval-tasks cannot be negative")
+	}
+	if err := errors.Join(t.recipe.Validate(), t.lora.Validate()); err != nil || t.resume != "" {
+		return asUsage(err)
+	}
+	if t.out == "" {
+		t.out = filepath.Join("runs", time.Now().Format("20060102-150405"))
+	}
+	// A run must mean the same files when it is resumed or evaluated from elsewhere.
+	t.designer = absolute(t.designer)
+	if folder, local := strings.CutPrefix(t.executor, "hf:"); local {
+		t.executor = "hf:" + absolute(folder)
+	}
+	return rundir.CheckUnused(t.out)
+}
+
+// absolute makes a path absolute, and leaves alone a name that is no path.
+func absolute(name string) string {
+	if _, err := os.Stat(name); err == nil {
+		if path, err := filepath.Abs(name); err == nil {
+			return path
+		}
+	}
+	return name
+}
+
+func (t *training) run(c *cli.Context) error {
+	data, err := t.loadData(c)
+	if err != nil {
+		return err
+	}
+	w, err := t.open(c.Context)
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	if err := data.dropCode(w.noCode); err != nil {
+		return err
+	}
+	job := grpo.Job{Config: t.recipe, LoRA: t.lora, Card: t.card, Data: data.train, Paid: w.cache.Paid, OnWarm: t.sayWarm, OnStep: t.sayStep}
+	if job.Model, err = w.model(c.Context, t.designer, t.card.Precision, true); err != nil {
+		return err
+	}
+	if job.Env, err = w.designerEnv(t.card); err != nil {
+		return err
+	}
+
+	openDir := rundir.Create
+	if t.resume != "" {
+		openDir = rundir.Open
+	}
+	if job.Dir, err = openDir(t.out); err != nil {
+		return err
+	}
+	defer job.Dir.Close()
+	settings := currentSettings(c, localFlags)
+	settings["data"] = data.specs
+	if err := rundir.WriteJSON(job.Dir.Path(rundir.Config), settings); err != nil {
+		return err
+	}
+
+	sayf("training %s on %d tasks, in %s", t.designer, len(data.train), t.out)
+	if err = grpo.Train(c.Context, job); err == nil {
+		debug.FreeOSMemory() // the trainer's activations
+		err = t.conclude(c.Context, w, data)
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if err != nil {
+		return fmt.Errorf("%w\nTo continue: %s", err, commandLine("train", "--resume", t.out))
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"flowcanvas/eval"
+	"flowcanvas/executor"
+	"flowcanvas/grpo"
+	"flowcanvas/internal/rundir"
+	"flowcanvas/policy"
+)
+
+func (t *training) sayWarm(step int, loss float64) {
+	if step%10 == 0 || step == t.recipe.WarmSteps {
+		sayf("warm start %d/%d  loss %.2f", step, t.recipe.WarmSteps, loss)
+	}
+}
+
+func (t *training) sayStep(m grpo.Metrics) {
+	sayf("step %d/%d  reward %+.2f  gate %3.0f%%  answer %.2f  operators %.1f  entropy %.2f  paid %d of %d tokens  %.1fs",
+		m.Step, t.recipe.Steps, m.Reward, 100*m.GateRate, m.Answer, m.Operators, m.Entropy, m.Paid, m.Used, m.Seconds)
+	if m.Errors > 0 {
+		sayf("  %d rollouts left out: %s", m.Errors, m.FirstError)
+	}
+}
+
+// conclude compares the designer with its starting point and with the executor alone.
+func (t *training) conclude(ctx context.Context, w *world, data trainingData) (err error) {
+	alone := func(name string) entry {
+		return func(w *world) (eval.Candidate, error) {
+			c, err := eval.Baseline(name, w.config(t.card))
+			c.Name = "executor alone (" + name + ")"
+			return c, err
+		}
+	}
+	designer := func(name, folder string) entry {
+		saved := policy.Saved{Adapter: filepath.Join(t.out, folder), Base: t.designer, Card: t.card}
+		return func(w *world) (eval.Candidate, error) { return w.designer(ctx, name, saved) }
+	}
+	results := []eval.Result{}
+	if len(data.heldOut) > 0 {
+		entries := []entry{alone("direct"), alone("cot"), designer("designer before GRPO", rundir.WarmStart), designer("designer after GRPO", rundir.Adapter)}
+		if results, err = w.evaluate(ctx, entries, data.heldOut); err != nil {
+			return err
+		}
+	}
+	next := []string{"eval", "--policy", t.out, "--baseline", "cot", "--limit", "120"}
+	for _, spec := range data.tests {
+		next = append(next, "--data", spec)
+	}
+	if t.executor != executor.Default {
+		next = append(next, "--executor", t.executor)
+	}
+	if t.json {
+		return printJSON(map[string]any{"out": t.out, "steps": t.recipe.Steps, "results": results, "next": commandLine(next...)})
+	}
+	if len(results) > 0 {
+		fmt.Println("On held-out tasks:")
+		if err := eval.WriteTable(os.Stdout, results); err != nil {
+			return err
+		}
+	}
+	_, err = fmt.Printf("\nThe designer is in %s. Try it on test tasks:\n  %s\n", t.out, commandLine(next...))
+	return err
+}
+
+// commandLine is a command to paste, starting as this one was started.
+func commandLine(args ...string) string {
+	program := shellescape.Quote(os.Args[0])
+	if strings.Contains(os.Args[0], "go-build") {
+		program = "go run ./cmd/canvas"
+	}
+	return program + " " + shellescape.QuoteCommand(args)
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+
+	"flowcanvas/canvas"
+	"flowcanvas/datasets"
+	"flowcanvas/env"
+	"flowcanvas/eval"
+	"flowcanvas/executor"
+	"flowcanvas/internal/lm"
+	"flowcanvas/internal/sandbox"
+	"flowcanvas/operators"
+	"flowcanvas/policy"
+)
+
+// world is the executor, sandbox and models that a command works with.
+type world struct {
+	engine  canvas.Engine
+	cache   *executor.Cache
+	sandbox *sandbox.Sandbox
+	noCode  error // why code cannot run, if it cannot
+	models  map[modelKey]*lm.Model
+	seed    uint64
+}
+
+type modelKey struct {
+	name      string
+	precision lm.Precision
+}
+
+func (o *options) open(ctx context.Context) (*world, error) {
+	cache, err := executor.OpenCache(o.cacheDir)
+	if err != nil {
+		return nil, err
+	}
+	w := &world{cache: cache, sandbox: sandbox.New(), models: map[modelKey]*lm.Model{}, seed: o.seed}
+	checked := make(chan error)
+	go func() { checked <- w.sandbox.Check(ctx) }()
+	backend, err := executor.Open(ctx, o.executor, downloadProgress)
+	if w.noCode = <-checked; err != nil {
+		w.close()
+		return nil, err
+	}
+	w.engine = canvas.Engine{
+		Library: operators.Builtin(), Executor: cache.Executor(backend), Sandbox: cache.Runner(w.sandbox),
+		Seed: o.executorSeed, MaxTokens: o.maxTokens,
+	}
+	return w, nil
+}
+
+func (w *world) close() {
+	w.cache.Close()
+	w.sandbox.Close()
+}
+
+// config is the environment of a fixed workflow, which fails if it needs code that cannot run.
+func (w *world) config(card policy.Card) env.Config {
+	return env.Config{Engine: w.engine, Rules: card.Rules, MaxTurns: card.MaxTurns}
+}
+
+// designerEnv offers a designer only the operators that can run here.
+func (w *world) designerEnv(card policy.Card) (*env.Env, error) {
+	config := w.config(card)
+	if w.noCode != nil {
+		sayf("leaving out the operators that run code: %v", w.noCode)
+		config.Engine.Library = config.Engine.Library.WithoutSandbox()
+	}
+	return env.New(config)
+}
+
+func (w *world) model(ctx context.Context, name string, precision lm.Precision, training bool) (m *lm.Model, err error) {
+	key := modelKey{name, precision}
+	if w.models[key] == nil {
+		w.models[key], err = lm.Load(ctx, name, lm.Options{Precision: precision, Training: training, Progress: downloadProgress})
+	}
+	return w.models[key], err
+}
+
+// designer loads a saved designer, which plays greedily.
+func (w *world) designer(ctx context.Context, name string, saved policy.Saved) (eval.Candidate, error) {
+	model, err := w.model(ctx, saved.Base, saved.Precision, false)
+	if err != nil {
+		return eval.Candidate{}, err
+	}
+	adapter, err := model.LoadAdapter(saved.Adapter)
+	if err != nil {
+		return eval.Candidate{}, err
+	}
+	e, err := w.designerEnv(saved.Card)
+	return eval.Candidate{Name: name, Policy: policy.NewDesigner(e, model.NewSampler(adapter), saved.Style)}, err
+}
+
+// evaluate scores the entries in turn.
+func (w *world) evaluate(ctx context.Context, entries []entry, tasks []datasets.Task) ([]eval.Result, error) {
+	results := make([]eval.Result, len(entries))
+	for i, candidate := range entries {
+		c, err := candidate(w)
+		if err != nil {
+			return nil, err
+		}
+		progress := newMeter(int64(len(tasks)), func(done int64) { sayf("evaluating %s: %d of %d tasks", c.Name, done, len(tasks)) })
+		if results[i], err = eval.Run(ctx, c, tasks, w.seed, func() { progress.add(1) }); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}

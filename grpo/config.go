@@ -1,0 +1,82 @@
+package grpo
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Credit says which of a rollout's turns get the credit for its reward.
+type Credit string
+
+// The kinds of credit.
+const (
+	EditCredit    Credit = "edit"    // each edit also gets its own change in reward
+	OutcomeCredit Credit = "outcome" // all turns share the group advantage, as in plain GRPO
+)
+
+// Config is a training recipe.
+type Config struct {
+	Seed        uint64
+	Steps       int
+	Tasks       int // groups in a step
+	Group       int // rollouts of each task
+	Temperature float64
+
+	WarmSteps int // supervised updates before GRPO
+	WarmRate  float64
+
+	Credit        Credit
+	OutcomeWeight float64 // of the group advantage, under EditCredit
+	EditWeight    float64 // of an edit's change in reward
+	OperatorCost  float64 // taken from that change for each operator added
+
+	Epochs  int     // updates on each batch
+	Clip    float64 // ε
+	Beta    float64 // weight of the KL term
+	Entropy float64 // weight of the entropy bonus
+
+	Rate        float64 // AdamW's peak learning rate
+	RampSteps   int     // steps over which it rises to that
+	WeightDecay float64
+	MaxNorm     float64 // of the gradient
+}
+
+// Defaults is the recipe for a 135M designer and a few hundred episodes.
+func Defaults() Config {
+	return Config{
+		Steps: 40, Tasks: 3, Group: 6, Temperature: 1,
+		WarmSteps: 60, WarmRate: 1e-3,
+		Credit: EditCredit, OutcomeWeight: 0.25, EditWeight: 3, OperatorCost: 0.03,
+		Epochs: 1, Clip: 0.2, Entropy: 0.07,
+		Rate: 5e-4, RampSteps: 3, WeightDecay: 0.01, MaxNorm: 1,
+	}
+}
+
+// maxRollouts bounds the rollouts of one step, which are all in flight at once.
+const maxRollouts = 1 << 14
+
+// Validate names the first setting that is out of range.
+func (c Config) Validate() error {
+	const huge = 1e9
+	for _, s := range []struct {
+		name         string
+		value, least float64
+	}{
+		{"steps", float64(c.Steps), 0}, {"tasks", float64(c.Tasks), 1}, {"group", float64(c.Group), 2},
+		{"temperature", c.Temperature, 0.01}, {"warm-steps", float64(c.WarmSteps), 0}, {"warm-lr", c.WarmRate, 0},
+		{"outcome-weight", c.OutcomeWeight, 0}, {"edit-weight", c.EditWeight, 0}, {"operator-cost", c.OperatorCost, 0},
+		{"epochs", float64(c.Epochs), 1}, {"clip", c.Clip, 0}, {"beta", c.Beta, 0}, {"entropy", c.Entropy, 0},
+		{"lr", c.Rate, 0}, {"lr-warmup", float64(c.RampSteps), 0}, {"weight-decay", c.WeightDecay, 0}, {"max-grad-norm", c.MaxNorm, 1e-6},
+	} {
+		if !(s.value >= s.least && s.value <= huge) {
+			return fmt.Errorf("%s is %v; it must be from %v to %g", s.name, s.value, s.least, huge)
+		}
+	}
+	if c.Tasks*c.Group > maxRollouts {
+		return fmt.Errorf("tasks × group must be at most %d", maxRollouts)
+	}
+	if c.Credit != EditCredit && c.Credit != OutcomeCredit {
+		return errors.New("credit must be edit or outcome")
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package grpo
+
+import (
+	"context"
+
+	"flowcanvas/internal/lm"
+)
+
+// learner turns batches of samples into updates of an adapter.
+type learner struct {
+	Config
+	*lm.Trainer
+	optimizer *adamW
+	reference *lm.Adapter // the starting policy; nil to leave KL unmeasured
+	unmasked  bool        // actions are sampled from the whole vocabulary
+}
+
+func newLearner(c Config, adapter *lm.Adapter) (*learner, error) {
+	trainer, err := lm.NewTrainer(adapter)
+	return &learner{Config: c, Trainer: trainer, optimizer: newAdamW(len(adapter.Params()))}, err
+}
+
+// learn makes Epochs updates. The statistics are those of the first, when the policy
+// is still the one that sampled, but for ClipFraction, which is the mean over all.
+func (l *learner) learn(ctx context.Context, samples []sample, rate float64) (stats Stats, err error) {
+	seqs := make([]lm.Sequence, len(samples))
+	for i, s := range samples {
+		seqs[i] = s.Sequence
+	}
+	var reference [][]lm.Score
+	if compared := seqs; l.reference != nil {
+		if l.Beta == 0 { // KL is only reported, so one rollout's estimate will do
+			compared = seqs[:min(len(seqs), 1)]
+		}
+		if reference, err = l.Scores(ctx, l.reference, compared, l.Temperature); err != nil {
+			return stats, err
+		}
+	}
+	var clipped float64
+	for epoch := range l.Epochs {
+		o := objective{Config: l.Config, samples: samples, reference: reference, choices: countChoices(seqs), openBonus: l.unmasked}
+		loss, norm, err := l.descend(ctx, seqs, o.loss, rate)
+		if err != nil {
+			return stats, err
+		}
+		if clipped += o.stats.ClipFraction; epoch == 0 {
+			stats = o.stats
+			stats.Loss, stats.GradNorm, stats.KL = loss, norm, stats.KL/float64(max(o.compared, 1))
+		}
+	}
+	stats.ClipFraction = clipped / float64(l.Epochs)
+	return stats, nil
+}
+
+// descend makes one AdamW update.
+func (l *learner) descend(ctx context.Context, seqs []lm.Sequence, objective lm.Objective, rate float64) (loss, norm float64, err error) {
+	loss, grad, err := l.Gradient(ctx, seqs, l.Temperature, objective)
+	if err != nil {
+		return 0, 0, err
+	}
+	if norm, err = clipGradient(grad, l.MaxNorm); err != nil {
+		return 0, 0, err
+	}
+	l.Update(func(params []float32) { l.optimizer.apply(params, grad, rate, l.WeightDecay) })
+	return loss, norm, nil
+}

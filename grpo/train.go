@@ -1,0 +1,183 @@
+// Package grpo trains a designer.
+//
+// A run begins with a supervised warm start on random legal workflows. Each step
+// then samples a group of rollouts for each of a few tasks, gives their turns
+// advantages, and makes an AdamW update on the clipped objective. It departs from
+// published GRPO in four ways:
+//
+//   - Only tokens that the designer chose between legal options carry loss, and the
+//     loss is the mean over all such tokens in the batch.
+//   - Each edit also earns its own change in reward, unless credit is [OutcomeCredit].
+//   - An entropy bonus keeps it exploring, and β is 0 unless set.
+//   - A rollout that met an outage is left out, and never counts as a failure.
+package grpo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+	"time"
+
+	"flowcanvas/datasets"
+	"flowcanvas/env"
+	"flowcanvas/internal/lm"
+	"flowcanvas/internal/rundir"
+	"flowcanvas/policy"
+)
+
+// Job is one training run.
+type Job struct {
+	Config
+	Model *lm.Model
+	LoRA  lm.LoRA
+	Card  policy.Card // its rules are Env's
+	Env   *env.Env
+	Data  []datasets.Task
+	Dir   *rundir.Dir
+
+	Paid   func() int64 // executor tokens paid for so far
+	OnWarm func(step int, loss float64)
+	OnStep func(Metrics)
+}
+
+type run struct {
+	Job
+	learner  *learner
+	designer *policy.Designer
+	deck     *deck
+}
+
+// rollout is an episode and the trainer's view of it.
+type rollout struct {
+	policy.Rollout
+	task           datasets.Task
+	err            error // an outage
+	grades         []env.EditGrade
+	advantage      float64
+	turnAdvantages []float64
+}
+
+// Train runs the job from its last checkpoint, if it has one, to its last step.
+// Stopped at any moment and run again, it ends as an unbroken run would.
+func Train(ctx context.Context, job Job) error {
+	r, at, err := begin(ctx, job)
+	if err != nil {
+		return err
+	}
+	for at.Step < r.Steps {
+		start, paid := time.Now(), r.Paid()
+		groups := r.sample(ctx, at.Step)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		samples, err := r.credit(groups)
+		if err != nil {
+			return err
+		}
+		rate := r.Rate * schedule(at.Step, r.RampSteps, r.Steps)
+		stats, err := r.learner.learn(ctx, samples, rate)
+		if err != nil {
+			return err
+		}
+
+		at.Step++
+		metrics, episodes := describe(at.Step, groups)
+		metrics.Stats, metrics.Rate, metrics.Paid, metrics.Seconds = stats, rate, r.Paid()-paid, time.Since(start).Seconds()
+		if at.MetricsSize, err = rundir.AppendLines(r.Dir.Path(rundir.Metrics), at.MetricsSize, metrics); err != nil {
+			return err
+		}
+		if at.EpisodesSize, err = rundir.AppendLines(r.Dir.Path(rundir.Episodes), at.EpisodesSize, episodes...); err != nil {
+			return err
+		}
+		if err := r.save(at); err != nil {
+			return err
+		}
+		r.OnStep(metrics)
+	}
+	return nil
+}
+
+// begin restores the last checkpoint, or makes the first with a warm start.
+func begin(ctx context.Context, job Job) (*run, progress, error) {
+	if err := job.Validate(); err != nil {
+		return nil, progress{}, err
+	}
+	adapter, err := job.Model.NewAdapter(job.LoRA, stream(job.Seed, initStream, 0, 0))
+	if err != nil {
+		return nil, progress{}, err
+	}
+	l, err := newLearner(job.Config, adapter)
+	if err != nil {
+		return nil, progress{}, err
+	}
+	r := &run{job, l, policy.NewDesigner(job.Env, l.Sampler, job.Card.Style), newDeck(job.Data, job.Seed)}
+	r.designer.Temperature, l.unmasked = job.Temperature, job.Card.NoActionMask
+
+	at, err := l.restore(job.Dir.Path(rundir.Checkpoint))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = r.warmStart(ctx)
+	}
+	if err == nil {
+		l.reference, err = job.Model.LoadAdapter(job.Dir.Path(rundir.WarmStart))
+	}
+	return r, at, err
+}
+
+// save writes the adapter before the checkpoint, so that it is never the older of the two.
+func (r *run) save(at progress) error {
+	if err := policy.Save(r.Dir.Path(rundir.Adapter), r.learner.Adapter(), r.Card); err != nil {
+		return err
+	}
+	return r.learner.save(r.Dir.Path(rundir.Checkpoint), at)
+}
+
+// sample plays all of a step's rollouts at once. None waits for another's turn.
+func (r *run) sample(ctx context.Context, step int) [][]*rollout {
+	groups := make([][]*rollout, r.Tasks)
+	var all sync.WaitGroup
+	for g := range groups {
+		task := r.deck.deal(step*r.Tasks + g)
+		for i := range r.Group {
+			ro := &rollout{task: task}
+			groups[g] = append(groups[g], ro)
+			all.Go(func() {
+				ro.Rollout, ro.err = r.designer.Rollout(ctx, task, stream(r.Seed, rolloutStream, step, g*r.Group+i))
+				if ro.err == nil && r.Credit == EditCredit {
+					ro.grades, ro.err = ro.Grades(ctx)
+				}
+			})
+		}
+	}
+	all.Wait()
+	return groups
+}
+
+// credit turns the rollouts that met no outage into samples.
+func (r *run) credit(groups [][]*rollout) (samples []sample, err error) {
+	for _, group := range groups {
+		kept := completed(group)
+		r.assignCredit(r.Card.Rules, kept)
+		for _, ro := range kept {
+			s := sample{Sequence: ro.Sequence}
+			for _, turn := range ro.TurnOf {
+				s.Advantages = append(s.Advantages, ro.turnAdvantages[turn])
+			}
+			samples = append(samples, s)
+		}
+	}
+	if samples == nil {
+		return nil, fmt.Errorf("every rollout of the step failed: %w", groups[0][0].err)
+	}
+	return samples, nil
+}
+
+func completed(group []*rollout) (kept []*rollout) {
+	for _, ro := range group {
+		if ro.err == nil {
+			kept = append(kept, ro)
+		}
+	}
+	return kept
+}

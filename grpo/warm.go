@@ -1,0 +1,42 @@
+package grpo
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"flowcanvas/internal/lm"
+	"flowcanvas/internal/rundir"
+	"flowcanvas/policy"
+)
+
+const warmEpisodes = 2 // in each update
+
+// warmStart teaches the designer the canvas, and saves the result as the starting policy.
+func (r *run) warmStart(ctx context.Context) error {
+	teacher := policy.Teacher{Designer: r.designer}
+	for step := range r.WarmSteps {
+		seqs := make([]lm.Sequence, warmEpisodes)
+		var all errgroup.Group
+		for i := range seqs {
+			task := r.deck.deal(step*warmEpisodes + i)
+			all.Go(func() (err error) {
+				seqs[i], err = teacher.Demonstrate(ctx, task, stream(r.Seed, teacherStream, step, i))
+				return err
+			})
+		}
+		if err := all.Wait(); err != nil {
+			return err
+		}
+		loss, _, err := r.learner.descend(ctx, seqs, imitation(seqs), r.WarmRate*schedule(step, r.RampSteps, r.WarmSteps))
+		if err != nil {
+			return err
+		}
+		r.OnWarm(step+1, loss)
+	}
+	r.learner.optimizer = newAdamW(len(r.learner.optimizer.mean)) // GRPO's gradients have another scale
+	if err := policy.Save(r.Dir.Path(rundir.WarmStart), r.learner.Adapter(), r.Card); err != nil {
+		return err
+	}
+	return r.save(progress{})
+}

@@ -1,0 +1,128 @@
+// Package rundir is the folder that a run writes: who may use it, and how its
+// files survive a kill. Files are replaced whole or appended to, and only their
+// owner can read them.
+package rundir
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// The names in a run folder.
+const (
+	Config     = "config.json"
+	Metrics    = "metrics.jsonl"
+	Episodes   = "episodes.jsonl"
+	Checkpoint = "checkpoint.msgpack"
+	Adapter    = "adapter"
+	WarmStart  = "warm-start"
+	lock       = ".lock"
+)
+
+// Dir is a run folder that this process has to itself until Close.
+type Dir struct {
+	path string
+	lock *flock.Flock
+}
+
+// CheckUnused fails if a new run at path would overwrite something.
+func CheckUnused(path string) error {
+	entries, err := os.ReadDir(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, e := range entries {
+		if e.Name() != lock {
+			return fmt.Errorf("%s is not empty: continue its run with --resume, or choose another --out", path)
+		}
+	}
+	return err
+}
+
+// Create starts a run in a new or empty folder.
+func Create(path string) (*Dir, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, err
+	}
+	d, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckUnused(path); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// Open takes over an existing folder.
+func Open(path string) (*Dir, error) {
+	d := &Dir{path, flock.New(filepath.Join(path, lock))}
+	if locked, err := d.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("%s is in use by another run", path)
+	}
+	return d, nil
+}
+
+// Close lets others use the folder.
+func (d *Dir) Close() error { return d.lock.Close() }
+
+// Path returns the path of a name in the folder.
+func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
+
+// Write replaces a file, so that a reader sees all of the old one or all of the new.
+func Write(path string, data []byte) error { return renameio.WriteFile(path, data, 0o600) }
+
+// WriteJSON is Write for a value.
+func WriteJSON(path string, v any) error {
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	return Write(path, append(data, '\n'))
+}
+
+// AppendLines writes a line of JSON for each value at offset size of a log, and returns
+// the new size. Whatever lay beyond size, left by a run that was killed before its
+// checkpoint, is dropped.
+func AppendLines[T any](path string, size int64, values ...T) (_ int64, err error) {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	encoder.SetEscapeHTML(false)
+	for _, v := range values {
+		if err := encoder.Encode(v); err != nil {
+			return 0, err
+		}
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	size = min(size, info.Size()) // someone may have cleared the log to save space
+	if err := f.Truncate(size); err != nil {
+		return 0, err
+	}
+	n, err := lines.WriteTo(f)
+	return size + n, errors.Join(err, f.Sync())
+}
+
+// CheckVersion fails unless this program reads a stored format's version.
+func CheckVersion(got, newest int) error {
+	if got < 1 || got > newest {
+		return fmt.Errorf("its format is version %d, and this canvas reads up to version %d", got, newest)
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package policy
+
+import (
+	"bytes"
+	"sync"
+
+	"flowcanvas/internal/lm"
+	"flowcanvas/internal/lm/tokenizer"
+)
+
+// lexicon is what the action mask needs to know of a vocabulary.
+type lexicon struct {
+	*tokenizer.Tokenizer
+	newline  int32
+	spelling sync.Map // word → its one tokenisation
+
+	// The tokens that are banned in each kind of free text. All of it is on one line
+	// and starts with a space.
+	atStart, inPrompt, inThought []int32
+}
+
+func newLexicon(m *lm.Model) *lexicon {
+	l := &lexicon{Tokenizer: m.Tokenizer, newline: m.Tokenizer.Encode("\n")[0]}
+	for id := range int32(m.Vocab) {
+		piece := l.Piece(id)
+		never := piece == nil || l.IsControl(id) || bytes.ContainsAny(piece, "\r\n")
+		if never || piece[0] != ' ' {
+			l.atStart = append(l.atStart, id)
+		}
+		if never && id != l.EndOfTurn() {
+			l.inPrompt = append(l.inPrompt, id)
+		}
+		if never && id != l.newline {
+			l.inThought = append(l.inThought, id)
+		}
+	}
+	return l
+}
+
+func (l *lexicon) spell(word string, first bool) []int32 {
+	if !first {
+		word = " " + word
+	}
+	tokens, known := l.spelling.Load(word)
+	if !known {
+		tokens, _ = l.spelling.LoadOrStore(word, l.Encode(word))
+	}
+	return tokens.([]int32)
+}

@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"flowcanvas/internal/lm"
+	"flowcanvas/internal/rundir"
+	"flowcanvas/reward"
+)
+
+const (
+	cardFile    = "designer.json"
+	cardVersion = 1
+)
+
+// Card is what a trained designer needs, beside its adapter, to act as it did in
+// training. The rules and the turn limit shape its observations and legal actions.
+type Card struct {
+	Version int `json:"version"`
+	Style
+	Precision lm.Precision `json:"precision"`
+	Rules     reward.Rules `json:"rules"`
+	MaxTurns  int          `json:"max_turns"`
+}
+
+// Save writes a PEFT folder, with the card as one more file.
+func Save(dir string, adapter *lm.Adapter, card Card) error {
+	if err := adapter.Save(dir); err != nil {
+		return err
+	}
+	card.Version = cardVersion
+	return rundir.WriteJSON(filepath.Join(dir, cardFile), card)
+}
+
+// Saved is a designer on disk.
+type Saved struct {
+	Adapter string // the PEFT folder
+	Base    string // the model that it adapts
+	Card
+}
+
+// Find reads the designer in a run folder or a PEFT folder. An adapter trained
+// elsewhere has no card, and gets the fallback.
+func Find(dir string, fallback Card) (Saved, error) {
+	s := Saved{Adapter: dir, Card: fallback}
+	if _, err := os.Stat(filepath.Join(dir, lm.AdapterConfigFile)); err != nil {
+		s.Adapter = filepath.Join(dir, rundir.Adapter)
+	}
+	var err error
+	if s.Base, err = lm.AdapterBase(s.Adapter); errors.Is(err, fs.ErrNotExist) {
+		return s, fmt.Errorf("%s holds no designer: it should be a run folder or a PEFT adapter folder", dir)
+	} else if err != nil {
+		return s, err
+	}
+	path := filepath.Join(s.Adapter, cardFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	} else if err != nil {
+		return s, err
+	}
+	if err := json.Unmarshal(data, &s.Card); err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := errors.Join(rundir.CheckVersion(s.Version, cardVersion), s.Validate()); err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}

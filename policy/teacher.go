@@ -1,0 +1,139 @@
+package policy
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"flowcanvas/actions"
+	"flowcanvas/datasets"
+	"flowcanvas/env"
+	"flowcanvas/internal/lm"
+	"flowcanvas/reward"
+)
+
+// Teacher writes random legal episodes in a designer's own transcript. It reads the
+// structural hints and nothing else: no graph is run, so it cannot know which
+// workflows score, and it treats operators of one role alike.
+type Teacher struct{ Designer *Designer }
+
+// The teacher's leanings, as factors on the chance of an action.
+const (
+	freeTextOdds = 0.004 // a reflection or a prompt of its own, against all else
+	endOdds      = 4     // ending an action, against making it longer
+	finishOdds   = 40    // finishing once the hint says "ready"
+	earlyOdds    = 0.02  // finishing before that
+	needOdds     = 25    // supplying something that the hint names
+	idleOdds     = 0.15  // each added operator that cannot affect the answer
+	operatorOdds = 0.6   // each added operator
+	reworkOdds   = 0.3   // deleting or modifying
+)
+
+// Demonstrate returns one episode. Under the action mask each choice has the
+// teacher's whole distribution as its target.
+func (te Teacher) Demonstrate(ctx context.Context, task datasets.Task, rng *rand.Rand) (lm.Sequence, error) {
+	masked := *te.Designer
+	masked.style.NoActionMask = false
+	var written []lm.Choice // every token of every turn
+	r, err := masked.rollout(ctx, masked.Env.Dry(), task, func(r *Rollout, t *turn) error {
+		odds, start := weigh(r.played), len(r.Tokens)
+		r.Tokens = append(r.Tokens, t.forced()...)
+		for !t.done {
+			target := odds.target(t)
+			r.choose(t, t.legal.Only[pick(target[:len(target)-t.aside], rng)], lm.Choice{Target: target})
+		}
+		for at := start; at < len(r.Tokens); at++ {
+			written = append(written, lm.Choice{At: at})
+		}
+		return nil
+	})
+	if te.Designer.style.NoActionMask {
+		r.Choices = written
+	}
+	return r.Sequence, err
+}
+
+// odds maps the first words of an action to the total weight of the actions that
+// start so. A whole action is followed by endMark.
+type odds map[string]float64
+
+const endMark = " ."
+
+// weigh walks every action of the turn that has no free text.
+func weigh(ep *env.Episode) odds {
+	o, grammar, now := odds{}, ep.Legal(), ep.Structure()
+	var walk func(words []string, chance float64) float64
+	walk = func(words []string, chance float64) (total float64) {
+		next, action := grammar.Next(words), strings.Join(words, " ")
+		if next.End {
+			share := 1.0
+			if len(next.Words) > 0 {
+				share = endOdds / (endOdds + 1.0)
+			}
+			after, _ := ep.Preview(action)
+			total = chance * share * leaning(actions.Kind(words[0]), now, after)
+			o[action+endMark], chance = total, chance*(1-share)
+		}
+		for _, word := range next.Words {
+			if word != string(actions.SetPrompt) {
+				total += walk(append(slices.Clip(words), word), chance/float64(len(next.Words)))
+			}
+		}
+		o[action] = total
+		return total
+	}
+	all := walk(nil, 1)
+	o[actions.Think], o[string(actions.SetPrompt)] = freeTextOdds*all, freeTextOdds*all
+	return o
+}
+
+func leaning(verb actions.Kind, now, after reward.Structure) float64 {
+	if verb == actions.Finish {
+		if now.Gate {
+			return finishOdds
+		}
+		return earlyOdds
+	}
+	added := max(after.Operators-now.Operators, 0)
+	idle := max(after.Operators-after.Live-(now.Operators-now.Live), 0)
+	supplied := min(max(len(now.Missing)-len(after.Missing), -1), 1)
+	odds := math.Pow(needOdds, float64(supplied)) * math.Pow(idleOdds, float64(idle)) * math.Pow(operatorOdds, float64(added))
+	if verb == actions.Delete || verb == actions.Modify {
+		odds *= reworkOdds
+	}
+	return odds
+}
+
+// target is the distribution of the next token.
+func (o odds) target(t *turn) []float32 {
+	weights, total := make([]float64, len(t.legal.Only)), 0.0
+	for _, r := range t.readings {
+		key := strings.Join(r.words, " ")
+		if r.ends {
+			key += endMark
+		}
+		weights[slices.Index(t.legal.Only, r.rest[0])] += o[key]
+		total += o[key]
+	}
+	target := make([]float32, len(weights))
+	for i, w := range weights {
+		target[i] = float32(w / total)
+	}
+	return target
+}
+
+func pick(weights []float32, rng *rand.Rand) int {
+	var total float32
+	for _, w := range weights {
+		total += w
+	}
+	left := rng.Float32() * total
+	for i, w := range weights {
+		if left -= w; left < 0 {
+			return i
+		}
+	}
+	return len(weights) - 1
+}
