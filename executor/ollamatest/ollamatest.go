@@ -4,9 +4,7 @@ package ollamatest
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -18,23 +16,14 @@ import (
 	"time"
 
 	"github.com/ollama/ollama/api"
-
-	"flowcanvas/internal/hub"
 )
 
-// modelfile gives the import SmolLM2's ChatML template, with its default system
-// message, so that prompts have the tokens that they have in process.
-const modelfile = `FROM .
-TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
-{{ .Content }}<|im_end|>
-{{ end }}<|im_start|>assistant
-"""
-SYSTEM You are a helpful AI assistant named SmolLM, trained by Hugging Face
-`
+const logFile = "server.log"
 
 // Server is a running Ollama server.
 type Server struct {
-	URL string // the value for OLLAMA_HOST; OPENAI_BASE_URL is URL + "/v1"
+	URL    string // the value for OLLAMA_HOST; OPENAI_BASE_URL is URL + "/v1"
+	Client *api.Client
 
 	dir    string
 	env    []string
@@ -51,13 +40,13 @@ func Start(ctx context.Context, dir string, settings ...string) (*Server, error)
 	}
 	base := &url.URL{Scheme: "http", Host: listener.Addr().String()}
 	listener.Close()
-	log, err := os.Create(filepath.Join(dir, "server.log"))
+	log, err := os.Create(filepath.Join(dir, logFile))
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
 
-	s := &Server{URL: base.String(), dir: dir, exited: make(chan struct{})}
+	s := &Server{URL: base.String(), Client: api.NewClient(base, http.DefaultClient), dir: dir, exited: make(chan struct{})}
 	s.env = slices.Concat(os.Environ(), settings, []string{
 		"OLLAMA_HOST=" + s.URL, "HOME=" + dir, "OLLAMA_MODELS=" + filepath.Join(dir, "models"), "OLLAMA_NO_CLOUD=1",
 	})
@@ -78,11 +67,10 @@ func Start(ctx context.Context, dir string, settings ...string) (*Server, error)
 
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	for client := api.NewClient(base, http.DefaultClient); client.Heartbeat(ctx) != nil; time.Sleep(50 * time.Millisecond) {
+	for ; s.Client.Heartbeat(ctx) != nil; time.Sleep(50 * time.Millisecond) {
 		if ctx.Err() != nil {
 			s.Close()
-			output, _ := os.ReadFile(log.Name())
-			return nil, fmt.Errorf("ollama serve did not start:\n%s", output)
+			return nil, fmt.Errorf("ollama serve did not start:\n%s", s.Log())
 		}
 	}
 	return s, nil
@@ -94,48 +82,8 @@ func (s *Server) Close() {
 	<-s.exited
 }
 
-// Import creates the model called name, with 16-bit weights, from a SmolLM2
-// Instruct model on Hugging Face or in a folder.
-func (s *Server) Import(ctx context.Context, name, source string) error {
-	repo, err := hub.Open(ctx, source, nil)
-	if err != nil {
-		return err
-	}
-	folder, err := os.MkdirTemp(s.dir, "import")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	for _, file := range []string{"config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"} {
-		path, err := repo.Fetch(ctx, file)
-		if err != nil {
-			return err
-		}
-		if err := copyFile(filepath.Join(folder, file), path); err != nil { // Ollama refuses links
-			return err
-		}
-	}
-	if err := os.WriteFile(filepath.Join(folder, "Modelfile"), []byte(modelfile), 0o644); err != nil {
-		return err
-	}
-	cmd := exec.CommandContext(ctx, "ollama", "create", name)
-	cmd.Dir, cmd.Env = folder, s.env
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("ollama create: %w\n%s", err, output[max(0, len(output)-500):])
-	}
-	return nil
-}
-
-func copyFile(to, from string) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+// Log returns what the server and its runners have printed so far.
+func (s *Server) Log() string {
+	output, _ := os.ReadFile(filepath.Join(s.dir, logFile))
+	return string(output)
 }
