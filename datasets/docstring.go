@@ -7,7 +7,7 @@ import (
 
 var (
 	// literalToken is one piece of a Python literal. Docstrings also write true and false.
-	literalToken = regexp.MustCompile(`^\s*(?:"[^"\n]*"|'[^'\n]*'|-?\d+(?:\.\d+)?|(?:[Tt]rue|[Ff]alse|None)\b|[][(){},:])`)
+	literalToken = regexp.MustCompile(`^\s*(?:"[^"\n]*"|'[^'\n]*'|-?\d+(?:\.\d+)?|(?:True|False|true|false|None)\b|[][(){},:])`)
 	// yields is what stands between a call and its result: a doctest's line break, an arrow or words.
 	yields = regexp.MustCompile(`^ *(?:\n|#? *(?:=*>|->|➞|==?|(?:should )?returns?))`)
 	// exampleEnd is what may follow a result. Anything else makes it part of a calculation.

@@ -44,7 +44,7 @@ func load(t *testing.T, spec string, opt Options) []Task {
 func gzipped(s string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	w.Write([]byte(s))
+	fmt.Fprint(w, s)
 	w.Close()
 	return b.String()
 }

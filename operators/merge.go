@@ -1,14 +1,13 @@
 package operators
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	"flowcanvas/datasets"
-	"flowcanvas/internal/answer"
 	"flowcanvas/internal/sandbox"
 )
 
@@ -71,34 +70,34 @@ func (c Call) camps(ctx context.Context) ([]camp, error) {
 	return camps, nil
 }
 
-// vote takes the commonest answer, and asks the executor only to break a tie.
+// vote takes the commonest answer. A tie between answers goes to the one nearest to
+// the executor's own, and a tie between programs to the first.
 func vote(ctx context.Context, c Call, camps []camp) (Value, error) {
+	p := c.Problem
 	tied := slices.DeleteFunc(slices.Clone(camps), func(k camp) bool { return k.votes < camps[0].votes })
-	if len(tied) == 1 {
+	if len(tied) == 1 || p.Kind == datasets.Code {
 		return tied[0].first, nil
 	}
-	reply, err := c.ask(ctx, pickPrompt, listed(tied)...)
-	n, _ := strconv.Atoi(answer.Math(reply.Text))
-	if n < 1 || n > len(tied) {
-		n = 1
-	}
-	return tied[n-1].first, err
+	own, err := aggregate(ctx, c, tied)
+	found := p.Extract(own.Text)
+	return slices.MaxFunc(tied, func(a, b camp) int {
+		return cmp.Compare(p.Match(found, a.answer), p.Match(found, b.answer))
+	}).first, err
 }
 
 // aggregate has the executor write one solution in view of the differing answers.
 func aggregate(ctx context.Context, c Call, camps []camp) (Value, error) {
-	p := briefPrompt.of(c.Problem)
-	out, err := c.write(ctx, p, append(listed(camps), "Give the right answer.")...)
+	answers := make([]string, len(camps))
+	for i, k := range camps {
+		answers[i] = k.answer
+	}
+	listed := "Possible answers: " + strings.Join(answers, " or ")
+	if c.Problem.Kind == datasets.Code {
+		listed = "Earlier attempts:\n" + strings.Join(answers, "\n\n")
+	}
+	out, err := c.write(ctx, briefPrompt.of(c.Problem), listed)
 	if out.Failure != "" {
 		return camps[0].first, err
 	}
 	return out, err
-}
-
-func listed(camps []camp) []string {
-	lines := make([]string, len(camps))
-	for i, k := range camps {
-		lines[i] = fmt.Sprintf("Candidate %d: %s", i+1, k.answer)
-	}
-	return lines
 }

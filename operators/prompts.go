@@ -113,9 +113,9 @@ var (
 			until:    firstLine, tokens: 24,
 		},
 		datasets.Choice: {
-			system:   "Reply with the letter of the right option only.",
-			examples: []string{choiceExample, "Answer: B"},
-			until:    firstLine, tokens: 16,
+			system:   "Reply with the right option and its letter only.",
+			examples: []string{choiceExample, "Answer: 11 (B)"},
+			until:    firstLine, tokens: 48,
 		},
 		datasets.Code: functionPrompt,
 	}
@@ -132,8 +132,8 @@ var (
 			until:    answerLine, tokens: 96, growth: 0.05,
 		},
 		datasets.Choice: {
-			system:   `Think step by step. End with "Answer:" and the letter of the right option.`,
-			examples: []string{choiceExample, "9 = 3 * 3 and 15 = 3 * 5, but 11 has no such factors.\nAnswer: B"},
+			system:   `Think step by step. End with "Answer:" and the right option, then its letter.`,
+			examples: []string{choiceExample, "9 = 3 * 3 and 15 = 3 * 5, but 11 has no such factors.\nAnswer: 11 (B)"},
 			until:    answerLine, tokens: 64, growth: 1,
 		},
 		datasets.Code: {
@@ -157,9 +157,9 @@ var (
 			until:    blockEnd, tokens: 96,
 		},
 		datasets.Choice: {
-			system: "Write a short Python program that prints the letter of the right option.",
-			examples: []string{choiceExample, "```python\nfor letter, n in {'A': 9, 'B': 11, 'C': 15}.items():\n" +
-				"    if all(n % d for d in range(2, n)):\n        print(letter)\n```"},
+			system: "Write a short Python program that prints the right option.",
+			examples: []string{choiceExample, "```python\nfor n in [9, 11, 15]:\n" +
+				"    if all(n % d for d in range(2, n)):\n        print(n)\n```"},
 			until: blockEnd, tokens: 96, growth: 0.7,
 		},
 	}
@@ -183,10 +183,5 @@ var (
 		},
 		cue:   "Review:",
 		until: firstLine, tokens: 56,
-	}
-	pickPrompt = prompt{
-		system:   "Reply with the number of the best candidate only.",
-		examples: []string{qaExample + "\nCandidate 1: 1932\nCandidate 2: Ruth Okoye", "Candidate 2"},
-		until:    firstLine, tokens: 8,
 	}
 )

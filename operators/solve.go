@@ -17,6 +17,7 @@ const (
 
 var (
 	demonstration = regexp.MustCompile(`(?s)^(.*?def .*?)\n` + usage)
+	optionLabel   = regexp.MustCompile(`(?:^|\s)\(?([A-Ja-j])(?: ?\)|\. )`)
 	// price is a slip that small models make in Python: a dollar sign on a number.
 	price = regexp.MustCompile(`\$(\d)`)
 	// lastResult finds what a script that prints nothing computed last.
@@ -90,11 +91,30 @@ func solution(p datasets.Problem, text string) Value {
 		}
 		return Value{Text: text, Code: code}
 	}
-	out := Value{Text: strings.TrimSpace(text)}
+	text = withLetter(p, strings.TrimSpace(text))
+	out := Value{Text: text}
 	if _, marked := answer.Marked(text); marked || len(strings.Fields(text)) <= briefWords {
 		out.Answer = p.Extract(text)
 	}
 	return out
+}
+
+// withLetter ends an answer that quotes one of a choice's options with that option's
+// letter. Small models know the right words far more often than their letter.
+func withLetter(p datasets.Problem, text string) string {
+	if p.Kind != datasets.Choice {
+		return text
+	}
+	words := func(s string) string { return strings.Trim(optionLabel.ReplaceAllString(s, " "), " \r\n,.") }
+	said := words(answer.Short(text))
+	options := optionLabel.Split(p.Text, -1)
+	for i, label := range optionLabel.FindAllStringSubmatch(p.Text, -1) {
+		option, _, _ := strings.Cut(options[i+1], "\n")
+		if letter := strings.ToUpper(label[1]); said != "" && strings.EqualFold(said, words(option)) && p.Extract(text) != letter {
+			return text + "\nAnswer: " + letter
+		}
+	}
+	return text
 }
 
 func (c Call) loadableFunction(ctx context.Context) (Value, error) {
@@ -120,7 +140,7 @@ func (c Call) script(ctx context.Context) (Value, error) {
 		return Value{}, err
 	}
 	out := Value{Code: code}
-	printed := clip(lastLine(result.Stdout))
+	printed := withLetter(c.Problem, clip(lastLine(result.Stdout)))
 	switch found := c.Problem.Extract(printed); {
 	case !result.Finished:
 		out.Failure = "the program failed: " + result.Error

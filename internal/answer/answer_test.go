@@ -29,6 +29,7 @@ func TestMathIsComparedByValue(t *testing.T) {
 		{"The answer is −$5.", "-5", true},
 		{"The answer is -5.", "5", false},
 		{"17.999999999999996", "18", true},
+		{"It costs 1 250 000 €.", "1250000", true},
 		{"1e3", "1000", true},
 		{"1000000.5", "1000000", false},
 		{"10000000000000000001", "10000000000000000000", false},

@@ -31,6 +31,7 @@ var (
 		{`\`, regexp.MustCompile(`\\[dt]?frac ?(?:\{(-?[\d.]+)\}|(\d)) ?(?:\{([\d.]+)\}|(\d))`), "$1$2/$3$4"},
 		{`\`, regexp.MustCompile(`\\[dt]frac`), `\frac`},
 		{"^", regexp.MustCompile(`\b([ck]?m|ft|in)\^\{?[23]\}?`), "$1"},
+		{" ", regexp.MustCompile(`\b(\d{1,3}) (\d{3})(?: (\d{3}))?\b($|[^-/])`), "$1$2$3$4"},
 		{"<", regexp.MustCompile(`<<[^<>]*>>|</?[a-z]+>`), ""},
 	}
 	// A number is part of a larger expression if one of these surrounds it.
