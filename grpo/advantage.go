@@ -37,68 +37,101 @@ func flat(rewards []float64) bool {
 	return len(rewards) == 0 || slices.Min(rewards) == slices.Max(rewards)
 }
 
-// editGains returns each turn's change in reward: that of the edit it belongs to,
-// less a charge for the operators that the edit added. The answer's share counts
-// only if the episode passed the gate in the end.
-func (c Config) editGains(rules reward.Rules, result env.Result, grades []env.EditGrade) []float64 {
-	worth := func(edit int) float64 {
-		if edit < 0 {
-			return rules.Structure(canvas.Graph{}, nil).S
-		}
-		g := grades[edit]
-		w := g.Parts.Structure - c.OperatorCost*float64(g.Operators)
-		if result.Parts.Gate {
-			w += rules.Payoff(g.Parts)
-		}
-		return w
-	}
-	gains := make([]float64, len(result.Turns))
-	for i, turn := range result.Turns {
-		if turn.Edit != env.NoEdit {
-			gains[i] = worth(turn.Edit) - worth(turn.Edit-1)
-		}
-	}
-	return gains
+// standing is what the canvas was worth before a turn, or after it.
+type standing struct {
+	structure float64 // S, less the charge for operators
+	payoff    float64 // the answer's share, which counts only if the episode passes the gate in the end
+	place     place
 }
 
-// assignCredit sets the advantage of every rollout in a group, and of each of its
-// turns. Under EditCredit a turn's gain is measured against that of the other
-// rollouts which stood at the same point, if there are any.
-func (c Config) assignCredit(rules reward.Rules, group []*rollout) {
-	rewards, gains := make([]float64, len(group)), make([][]float64, len(group))
-	type tally struct{ sum, n float64 }
-	peers := map[string]tally{} // by the actions so far
-	for i, r := range group {
-		rewards[i] = r.Parts.Reward
-		if c.Credit == EditCredit {
-			gains[i] = c.editGains(rules, r.Result, r.grades)
-			for turn, history := range r.histories {
-				peers[history] = tally{peers[history].sum + gains[i][turn], peers[history].n + 1}
-			}
-		}
+// place is what makes two standings alike.
+type place struct {
+	group     int
+	empty     bool
+	structure float64
+	right     bool
+}
+
+// gain is one turn's change in half of its standing.
+type gain struct {
+	rollout *rollout
+	turn    int
+	from    place
+	value   float64
+}
+
+// assignCredit sets the advantage of every rollout, and of each of its turns.
+//
+// Under EditCredit a turn also gets the change in reward that it made, less the mean
+// change made by other rollouts from a like standing. Structure does not depend on
+// the task, so its changes are compared across groups; the answer's are not.
+func (c Config) assignCredit(rules reward.Rules, groups [][]*rollout) {
+	weight := 1.0
+	if c.Credit == EditCredit {
+		weight = c.OutcomeWeight
 	}
-	for i, advantage := range groupAdvantages(rewards) {
-		r := group[i]
-		r.advantage, r.turnAdvantages = advantage, slices.Repeat([]float64{advantage}, len(r.Turns))
-		if c.Credit == EditCredit {
-			for turn, history := range r.histories {
-				gain := gains[i][turn]
-				if p := peers[history]; p.n > 1 {
-					gain -= (p.sum - gain) / (p.n - 1)
+	var structure, payoff []gain
+	for g, group := range groups {
+		rewards := make([]float64, len(group))
+		for i, r := range group {
+			rewards[i] = r.Parts.Reward
+		}
+		for i, advantage := range groupAdvantages(rewards) {
+			r := group[i]
+			r.advantage, r.turnAdvantages = advantage, slices.Repeat([]float64{weight * advantage}, len(r.Turns))
+			if c.Credit != EditCredit {
+				continue
+			}
+			now := standing{structure: rules.Structure(canvas.Graph{}, nil).S, place: place{group: g, empty: true}}
+			for t, turn := range r.Turns {
+				next := now
+				if turn.Edit != env.NoEdit {
+					if t > 0 && r.Turns[t-1].Edit == turn.Edit {
+						continue // a prompt turn, which shares its edit's credit
+					}
+					next = c.standing(rules, r, turn.Edit, g)
 				}
-				r.turnAdvantages[turn] = c.OutcomeWeight*advantage + c.EditWeight*gain
+				structure = append(structure, gain{r, t, place{empty: now.place.empty, structure: now.place.structure}, next.structure - now.structure})
+				payoff = append(payoff, gain{r, t, now.place, next.payoff - now.payoff})
+				now = next
 			}
 		}
 	}
+	c.addGains(structure)
+	c.addGains(payoff)
 }
 
-// histories yields each turn with the actions that came before it.
-func (r *rollout) histories(yield func(int, string) bool) {
-	history := ""
-	for i, turn := range r.Turns {
-		if !yield(i, history) {
-			return
+func (c Config) standing(rules reward.Rules, r *rollout, edit, group int) standing {
+	g := r.grades[edit]
+	s := standing{
+		structure: g.Parts.Structure - c.OperatorCost*float64(g.Operators),
+		place:     place{group, g.Operators == 0, g.Parts.Structure, g.Parts.Answer >= 0.5},
+	}
+	if r.Parts.Gate {
+		s.payoff = rules.Payoff(g.Parts)
+	}
+	return s
+}
+
+// addGains adds each gain, less its peers' mean, to the turns of its edit.
+func (c Config) addGains(gains []gain) {
+	type tally struct{ sum, n float64 }
+	type visit struct {
+		place
+		*rollout
+	}
+	all, own := map[place]tally{}, map[visit]tally{}
+	for _, g := range gains {
+		v := visit{g.from, g.rollout}
+		all[g.from], own[v] = tally{all[g.from].sum + g.value, all[g.from].n + 1}, tally{own[v].sum + g.value, own[v].n + 1}
+	}
+	for _, g := range gains {
+		a, o, turns := all[g.from], own[visit{g.from, g.rollout}], g.rollout.Turns
+		if a.n > o.n {
+			g.value -= (a.sum - o.sum) / (a.n - o.n)
 		}
-		history += turn.Action + "\x00"
+		for t := g.turn; t == g.turn || t < len(turns) && turns[t].Edit == turns[g.turn].Edit && turns[t].Edit != env.NoEdit; t++ {
+			g.rollout.turnAdvantages[t] += c.EditWeight * g.value
+		}
 	}
 }

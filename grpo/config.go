@@ -44,8 +44,8 @@ type Config struct {
 // Defaults is the recipe for a 135M designer and a few hundred episodes.
 func Defaults() Config {
 	return Config{
-		Steps: 40, Tasks: 3, Group: 6, Temperature: 1,
-		WarmSteps: 60, WarmRate: 1e-3,
+		Steps: 40, Tasks: 3, Group: 4, Temperature: 1,
+		WarmSteps: 80, WarmRate: 1e-3,
 		Credit: EditCredit, OutcomeWeight: 0.25, EditWeight: 3, OperatorCost: 0.03,
 		Epochs: 1, Clip: 0.2, Entropy: 0.07,
 		Rate: 5e-4, RampSteps: 3, WeightDecay: 0.01, MaxNorm: 1,

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 	"time"
 
@@ -156,28 +157,20 @@ func (r *run) sample(ctx context.Context, step int) [][]*rollout {
 
 // credit turns the rollouts that met no outage into samples.
 func (r *run) credit(groups [][]*rollout) (samples []sample, err error) {
-	for _, group := range groups {
-		kept := completed(group)
-		r.assignCredit(r.Card.Rules, kept)
-		for _, ro := range kept {
-			s := sample{Sequence: ro.Sequence}
-			for _, turn := range ro.TurnOf {
-				s.Advantages = append(s.Advantages, ro.turnAdvantages[turn])
-			}
-			samples = append(samples, s)
+	kept := make([][]*rollout, len(groups))
+	for g, group := range groups {
+		kept[g] = slices.DeleteFunc(slices.Clone(group), func(ro *rollout) bool { return ro.err != nil })
+	}
+	r.assignCredit(r.Card.Rules, kept)
+	for _, ro := range slices.Concat(kept...) {
+		s := sample{Sequence: ro.Sequence}
+		for _, turn := range ro.TurnOf {
+			s.Advantages = append(s.Advantages, ro.turnAdvantages[turn])
 		}
+		samples = append(samples, s)
 	}
 	if samples == nil {
 		return nil, fmt.Errorf("every rollout of the step failed: %w", groups[0][0].err)
 	}
 	return samples, nil
-}
-
-func completed(group []*rollout) (kept []*rollout) {
-	for _, ro := range group {
-		if ro.err == nil {
-			kept = append(kept, ro)
-		}
-	}
-	return kept
 }

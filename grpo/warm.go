@@ -28,7 +28,7 @@ func (r *run) warmStart(ctx context.Context) error {
 		if err := all.Wait(); err != nil {
 			return err
 		}
-		loss, _, err := r.learner.descend(ctx, seqs, imitation(seqs), r.WarmRate*schedule(step, r.RampSteps, r.WarmSteps))
+		loss, _, err := r.learner.descend(ctx, seqs, imitation(seqs), r.WarmRate*min(1, 2*schedule(step, r.RampSteps, r.WarmSteps)))
 		if err != nil {
 			return err
 		}

@@ -21,14 +21,14 @@ type Teacher struct{ Designer *Designer }
 
 // The teacher's leanings, as factors on the chance of an action.
 const (
-	freeTextOdds = 0.004 // a reflection or a prompt of its own, against all else
-	endOdds      = 4     // ending an action, against making it longer
-	finishOdds   = 40    // finishing once the hint says "ready"
+	freeTextOdds = 0.003 // a reflection or a prompt of its own, against all else
+	endOdds      = 6     // ending an action, against making it longer
+	finishOdds   = 2     // finishing once the hint says "ready"
 	earlyOdds    = 0.02  // finishing before that
-	needOdds     = 25    // supplying something that the hint names
-	idleOdds     = 0.15  // each added operator that cannot affect the answer
-	operatorOdds = 0.6   // each added operator
-	reworkOdds   = 0.3   // deleting or modifying
+	needOdds     = 30    // supplying something that the hint names
+	idleOdds     = 0.01  // each added operator that cannot affect the answer
+	operatorOdds = 0.5   // each added operator
+	vainOdds     = 0.1   // anything but a plain add, unless it supplies control
 )
 
 // Demonstrate returns one episode. Under the action mask each choice has the
@@ -98,10 +98,14 @@ func leaning(verb actions.Kind, now, after reward.Structure) float64 {
 	}
 	added := max(after.Operators-now.Operators, 0)
 	idle := max(after.Operators-after.Live-(now.Operators-now.Live), 0)
-	supplied := min(max(len(now.Missing)-len(after.Missing), -1), 1)
+	if verb == actions.Parallel {
+		idle = max(idle-1, 0) // a branch that waits for its merger
+	}
+	supplied := min(len(now.Missing)-len(after.Missing), 1)
 	odds := math.Pow(needOdds, float64(supplied)) * math.Pow(idleOdds, float64(idle)) * math.Pow(operatorOdds, float64(added))
-	if verb == actions.Delete || verb == actions.Modify {
-		odds *= reworkOdds
+	controls := slices.Contains(now.Missing, reward.NeedControl) && !slices.Contains(after.Missing, reward.NeedControl)
+	if verb != actions.Add && !controls {
+		odds *= vainOdds
 	}
 	return odds
 }

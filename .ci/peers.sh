@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Installs what the real tests and the benchmarks compare canvas with. Source it
+# from the repository's root. Everything is kept in $CANVAS_PEERS between runs.
+export CANVAS_PEERS=${CANVAS_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/canvas-ci}
+mkdir -p "$CANVAS_PEERS"
+if [[ -z ${CANVAS_DATA_DIR:-} && -d ../shared/data ]]; then
+  export CANVAS_DATA_DIR=$PWD/../shared/data
+fi
+
+install_python_peers() {
+  local venv=$CANVAS_PEERS/venv
+  if ! cmp -s .ci/requirements.txt "$venv/requirements.txt"; then
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet -r .ci/requirements.txt
+    cp .ci/requirements.txt "$venv/"
+  fi
+  export CANVAS_PEER_PYTHON=$venv/bin/python
+}
+
+# install_programs FOLDER SPEC... puts conda-forge packages at the end of PATH.
+install_programs() {
+  local prefix=$CANVAS_PEERS/$1
+  shift
+  if [[ $(cat "$prefix/specs" 2>/dev/null) != "$*" ]]; then
+    command -v micromamba >/dev/null || { echo "micromamba is needed to install $*" >&2; return 1; }
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" >&2
+    echo "$*" >"$prefix/specs"
+  fi
+  export PATH=$PATH:$prefix/bin
+}
+
+install_ollama() { install_programs ollama 'ollama=0.24.*=cpu*'; }
