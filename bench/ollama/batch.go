@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"time"
 
 	"flowcanvas/eval"
@@ -16,10 +17,8 @@ import (
 	"flowcanvas/internal/kernel"
 )
 
-const (
-	parallel     = 16
-	batchContext = 1024 // holds the longest of the 64 prompts and the cap on its reply
-)
+// batchContext holds the longest of the 64 prompts and the cap on its reply.
+const batchContext = "OLLAMA_CONTEXT_LENGTH=1024"
 
 // batch compares the times that `canvas eval` takes on GSM8K.
 func (b bench) batch(ctx context.Context) ([]float64, error) {
@@ -36,8 +35,12 @@ func (b bench) batch(ctx context.Context) ([]float64, error) {
 		if err := alone(func() error { return gsm8k(&ours, "canvas", "hf:"+b.model) }); err != nil {
 			return nil, err
 		}
-		if err := b.withOllama(ctx, parallel, batchContext, func(s *ollamatest.Server) error {
-			return gsm8k(&theirs, "Ollama", "ollama:"+peerModel, "OLLAMA_HOST="+s.URL, fmt.Sprint("OLLAMA_CONTEXT_LENGTH=", batchContext))
+		if err := b.withOllama(ctx, []string{"OLLAMA_NUM_PARALLEL=16", batchContext}, func(s *ollamatest.Server) error {
+			warm := len(s.Log())
+			err := gsm8k(&theirs, "Ollama", "ollama:"+peerModel, "OLLAMA_HOST="+s.URL, batchContext)
+			// A reply that the executor cuts short costs Ollama a second request, to count its prompt.
+			fmt.Printf("  Ollama served %d requests for %d prompts\n", strings.Count(s.Log()[warm:], `"/api/chat"`), *limit)
+			return err
 		}); err != nil {
 			return nil, err
 		}

@@ -54,10 +54,9 @@ func (b bench) install(ctx context.Context) error {
 }
 
 // withOllama calls use with a new server whose model is loaded and warm, and has seen no other prompt.
-func (b bench) withOllama(ctx context.Context, parallel, contextLength int, use func(*ollamatest.Server) error) error {
+func (b bench) withOllama(ctx context.Context, settings []string, use func(*ollamatest.Server) error) error {
 	return alone(func() error {
-		server, err := ollamatest.Start(ctx, b.dir,
-			fmt.Sprint("OLLAMA_NUM_PARALLEL=", parallel), fmt.Sprint("OLLAMA_CONTEXT_LENGTH=", contextLength))
+		server, err := ollamatest.Start(ctx, b.dir, settings...)
 		if err != nil {
 			return err
 		}

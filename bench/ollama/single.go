@@ -15,10 +15,9 @@ import (
 )
 
 const (
-	promptTokens  = 1450 // before the last problem, the instruction and the template
-	replyTokens   = 128
-	singleContext = 2048
-	instruction   = "Now forget those problems. Write a long, detailed story about a lighthouse keeper and a storm at sea."
+	promptTokens = 1450 // before the last problem, the instruction and the template
+	replyTokens  = 128
+	instruction  = "Now forget those problems. Write a long, detailed story about a lighthouse keeper and a storm at sea."
 )
 
 // timing is one reply. Its first token counts as the end of reading the prompt.
@@ -51,7 +50,8 @@ func (b bench) single(ctx context.Context) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ours, theirs speeds
+	var ours speeds
+	var theirs [2]speeds // without and with flash attention, since neither is always faster
 	var starts []float64
 	next := 0
 	for round := range cmp.Or(*rounds, 3) {
@@ -72,11 +72,15 @@ func (b bench) single(ctx context.Context) ([]float64, error) {
 		}); err != nil {
 			return nil, err
 		}
-		if err := b.withOllama(ctx, 1, singleContext, func(s *ollamatest.Server) error {
-			reply, m, err := chat(ctx, s, text, replyTokens)
-			return cmp.Or(err, theirs.add(label+"Ollama", timing{reply, m.PromptEvalCount, m.EvalCount, m.PromptEvalDuration, m.EvalDuration}))
-		}); err != nil {
-			return nil, err
+		for flash := range theirs {
+			settings := []string{"OLLAMA_NUM_PARALLEL=1", "OLLAMA_CONTEXT_LENGTH=2048", fmt.Sprint("OLLAMA_FLASH_ATTENTION=", flash)}
+			if err := b.withOllama(ctx, settings, func(s *ollamatest.Server) error {
+				reply, m, err := chat(ctx, s, text, replyTokens)
+				t := timing{reply, m.PromptEvalCount, m.EvalCount, m.PromptEvalDuration, m.EvalDuration}
+				return cmp.Or(err, theirs[flash].add(fmt.Sprintf("%sOllama (flash attention %t)", label, flash == 1), t))
+			}); err != nil {
+				return nil, err
+			}
 		}
 		seconds, err := b.start(ctx)
 		if err != nil {
@@ -84,7 +88,8 @@ func (b bench) single(ctx context.Context) ([]float64, error) {
 		}
 		starts = append(starts, seconds)
 	}
-	prompt, reply := median(ours.prompt)/median(theirs.prompt), median(ours.reply)/median(theirs.reply)
+	prompt := median(ours.prompt) / max(median(theirs[0].prompt), median(theirs[1].prompt))
+	reply := median(ours.reply) / max(median(theirs[0].reply), median(theirs[1].reply))
 	fmt.Printf("%s median: prompt ratio %.2f, generation ratio %.2f; canvas eval starts, writes a token and exits in %.2f s\n", b.size, prompt, reply, median(starts))
 	return []float64{prompt, reply}, nil
 }

@@ -28,7 +28,7 @@ const chunkTokens = 512
 func main() {
 	log.SetFlags(0)
 	size := flag.String("model", "360M", "size of SmolLM2 Instruct")
-	chunks := flag.Int("chunks", 8, "pieces of text, each of 512 tokens")
+	chunks := flag.Int("chunks", 4, "pieces of text, each of 512 tokens")
 	flag.Parse()
 	if err := compare("HuggingFaceTB/SmolLM2-"+*size+"-Instruct", *chunks); err != nil {
 		log.Fatal(err)
