@@ -7,16 +7,17 @@ import (
 	"flowcanvas/internal/kernel"
 )
 
-// adamW is the optimiser, with PyTorch's constants.
+// adamW is the optimiser.
 type adamW struct {
+	beta1          float32
 	updates        int
 	mean, variance []float32
 }
 
-const beta1, beta2, epsilon = 0.9, 0.999, 1e-8
+const beta2, epsilon = 0.999, 1e-8
 
-func newAdamW(params int) *adamW {
-	return &adamW{mean: make([]float32, params), variance: make([]float32, params)}
+func newAdamW(params int, beta1 float64) *adamW {
+	return &adamW{beta1: float32(beta1), mean: make([]float32, params), variance: make([]float32, params)}
 }
 
 // clipGradient scales grad down to maxNorm if it is longer, and returns its norm before that.
@@ -33,12 +34,12 @@ func clipGradient(grad []float32, maxNorm float64) (float64, error) {
 
 func (o *adamW) apply(params, grad []float32, rate, decay float64) {
 	o.updates++
-	step := float32(rate / (1 - math.Pow(beta1, float64(o.updates))))
+	step := float32(rate / (1 - math.Pow(float64(o.beta1), float64(o.updates))))
 	unbias, keep := float32(1/(1-math.Pow(beta2, float64(o.updates)))), float32(1-rate*decay)
 	kernel.Split(len(params), 4, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			g := grad[i]
-			o.mean[i] = beta1*o.mean[i] + (1-beta1)*g
+			o.mean[i] = o.beta1*o.mean[i] + (1-o.beta1)*g
 			o.variance[i] = beta2*o.variance[i] + (1-beta2)*g*g
 			params[i] = keep*params[i] - step*o.mean[i]/(float32(math.Sqrt(float64(o.variance[i]*unbias)))+epsilon)
 		}

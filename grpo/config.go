@@ -37,6 +37,7 @@ type Config struct {
 
 	Rate        float64 // AdamW's peak learning rate
 	RampSteps   int     // steps over which it rises to that
+	Momentum    float64 // its β₁
 	WeightDecay float64
 	MaxNorm     float64 // of the gradient
 }
@@ -48,7 +49,7 @@ func Defaults() Config {
 		WarmSteps: 80, WarmRate: 1e-3,
 		Credit: EditCredit, OutcomeWeight: 0.25, EditWeight: 3, OperatorCost: 0.03,
 		Epochs: 1, Clip: 0.2, Entropy: 0.07,
-		Rate: 5e-4, RampSteps: 3, WeightDecay: 0.01, MaxNorm: 1,
+		Rate: 5e-4, RampSteps: 3, Momentum: 0.5, WeightDecay: 0.01, MaxNorm: 1,
 	}
 }
 
@@ -71,6 +72,9 @@ func (c Config) Validate() error {
 		if !(s.value >= s.least && s.value <= huge) {
 			return fmt.Errorf("%s is %v; it must be from %v to %g", s.name, s.value, s.least, huge)
 		}
+	}
+	if !(c.Momentum >= 0 && c.Momentum < 1) {
+		return errors.New("momentum must be at least 0 and below 1")
 	}
 	if c.Tasks*c.Group > maxRollouts {
 		return fmt.Errorf("tasks × group must be at most %d", maxRollouts)

@@ -17,7 +17,7 @@ type learner struct {
 
 func newLearner(c Config, adapter *lm.Adapter) (*learner, error) {
 	trainer, err := lm.NewTrainer(adapter)
-	return &learner{Config: c, Trainer: trainer, optimizer: newAdamW(len(adapter.Params()))}, err
+	return &learner{Config: c, Trainer: trainer, optimizer: newAdamW(len(adapter.Params()), c.Momentum)}, err
 }
 
 // learn makes Epochs updates. The statistics are those of the first, when the policy

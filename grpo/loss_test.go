@@ -102,7 +102,7 @@ func TestEditCredit(t *testing.T) {
 
 func TestAdamW(t *testing.T) {
 	// The first update moves by the rate, whatever the gradient's size; the second is worked by hand.
-	o, params := newAdamW(1), []float32{1}
+	o, params := newAdamW(1, 0.9), []float32{1}
 	o.apply(params, []float32{4}, 0.1, 0.5)
 	first := float64(params[0])
 	o.apply(params, []float32{-2}, 0.1, 0)

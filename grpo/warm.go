@@ -10,10 +10,16 @@ import (
 	"flowcanvas/policy"
 )
 
-const warmEpisodes = 2 // in each update
+const (
+	warmEpisodes = 2 // in each update
+	warmMomentum = 0.8
+)
 
 // warmStart teaches the designer the canvas, and saves the result as the starting policy.
 func (r *run) warmStart(ctx context.Context) error {
+	// GRPO's gradients have another scale, so it starts with an optimiser of its own.
+	fresh := r.learner.optimizer
+	r.learner.optimizer = newAdamW(len(fresh.mean), warmMomentum)
 	teacher := policy.Teacher{Designer: r.designer}
 	for step := range r.WarmSteps {
 		seqs := make([]lm.Sequence, warmEpisodes)
@@ -34,7 +40,7 @@ func (r *run) warmStart(ctx context.Context) error {
 		}
 		r.OnWarm(step+1, loss)
 	}
-	r.learner.optimizer = newAdamW(len(r.learner.optimizer.mean)) // GRPO's gradients have another scale
+	r.learner.optimizer = fresh
 	if err := policy.Save(r.Dir.Path(rundir.WarmStart), r.learner.Adapter(), r.Card); err != nil {
 		return err
 	}

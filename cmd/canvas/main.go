@@ -8,18 +8,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
 )
 
 func main() {
-	// The heap is mostly weights and activations, which cost nothing to mark. By
-	// default the collector would let garbage grow as large as they are.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(10)
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -65,6 +64,7 @@ canvas train --resume runs/gsm8k`,
 			floatFlag(learning, &r.Entropy, "entropy", "weight of the entropy bonus"),
 			floatFlag(learning, &r.Rate, "lr", "peak learning rate"),
 			intFlag(learning, &r.RampSteps, "lr-warmup", "steps to reach it; cosine decay follows"),
+			floatFlag(learning, &r.Momentum, "momentum", "AdamW's β₁"),
 			floatFlag(learning, &r.WeightDecay, "weight-decay", "AdamW's"),
 			floatFlag(learning, &r.MaxNorm, "max-grad-norm", "longer gradients are scaled down to this"),
 			intFlag(learning, &t.lora.Rank, "lora-rank", "rank of the adapter"),
@@ -159,7 +159,6 @@ func (t *training) run(c *cli.Context) error {
 
 	sayf("training %s on %d tasks, in %s", t.designer, len(data.train), t.out)
 	if err = grpo.Train(c.Context, job); err == nil {
-		debug.FreeOSMemory() // the trainer's activations
 		err = t.conclude(c.Context, w, data)
 	}
 	if errors.Is(err, context.Canceled) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
@@ -95,6 +96,7 @@ func (w *world) designer(ctx context.Context, name string, saved policy.Saved) (
 func (w *world) evaluate(ctx context.Context, entries []entry, tasks []datasets.Task) ([]eval.Result, error) {
 	results := make([]eval.Result, len(entries))
 	for i, candidate := range entries {
+		runtime.GC() // frees the arenas of the last trainer or sampler
 		c, err := candidate(w)
 		if err != nil {
 			return nil, err

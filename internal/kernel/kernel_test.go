@@ -53,8 +53,10 @@ func naive(from, x, w Mat) Mat {
 	return want
 }
 
+var arena Arena
+
 func pack(f Format, w Mat) *Weights {
-	return Pack(f, w.Rows, w.Cols, func(i int, dst []float32) { copy(dst, w.Row(i)) })
+	return arena.Pack(f, w.Rows, w.Cols, func(i int, dst []float32) { copy(dst, w.Row(i)) })
 }
 
 func near(t *testing.T, what string, got, want []float32, tolerance float64) {
@@ -140,7 +142,7 @@ func TestPages(t *testing.T) {
 			var keys, values [][]byte
 			for i := range tokens {
 				if i%Panel == 0 {
-					keys, values = append(keys, Alloc[byte](f.Bytes())), append(values, Alloc[byte](f.Bytes()))
+					keys, values = append(keys, Heap.Bytes(f.Bytes())), append(values, Heap.Bytes(f.Bytes()))
 				}
 				f.SetColumn(keys[i/Panel], i%Panel, kv.Row(i))
 				f.SetRow(values[i/Panel], i%Panel, kv.Row(i))

@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"sync"
-	"unsafe"
-)
+import "sync"
 
 // Mat is a view of a row-major matrix.
 type Mat struct {
@@ -12,7 +9,7 @@ type Mat struct {
 }
 
 // NewMat returns a matrix of zeros.
-func NewMat(rows, cols int) Mat { return AsMat(Alloc[float32](rows*cols), rows, cols) }
+func NewMat(rows, cols int) Mat { return Heap.Mat(rows, cols) }
 
 // AsMat views the start of data as a matrix.
 func AsMat(data []float32, rows, cols int) Mat { return Mat{data[:rows*cols], rows, cols, cols} }
@@ -36,26 +33,6 @@ func (m Mat) Each(do func(i int, row []float32)) {
 		}
 	})
 }
-
-// Alloc returns n zeros, aligned to a cache line and, if there are many, in huge pages.
-func Alloc[T byte | float32](n int) []T {
-	const line = 64
-	size := n * int(unsafe.Sizeof(T(0)))
-	raw := make([]byte, size+line)
-	raw = raw[-address(raw)&(line-1):][:size]
-	adviseHuge(raw)
-	return Cast[T](raw)
-}
-
-// Cast views the memory of a slice as another type.
-func Cast[To, From any](s []From) []To {
-	var to To
-	var from From
-	n := len(s) * int(unsafe.Sizeof(from)) / int(unsafe.Sizeof(to))
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
-}
-
-func address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
 
 // Scratch hands out temporary memory, which holds anything at first.
 type Scratch struct {
@@ -82,7 +59,7 @@ func (s *Scratch) Floats(n int) []float32 {
 	start := s.used
 	s.used += roundUp(n, 16)
 	if s.used > len(s.buf) {
-		s.buf = Alloc[float32](s.used + s.used/4)
+		s.buf = Heap.Floats(s.used + s.used/4)
 	}
 	return s.buf[start:][:n:n]
 }

@@ -61,18 +61,19 @@ type Weights struct {
 	steps   int
 	words   int // for each output
 	data    []byte
+	arena   *Arena
 }
 
 // Pack builds weights from read, which fills dst with one output's row and is
 // called from several threads.
-func Pack(f Format, out, in int, read func(row int, dst []float32)) *Weights {
+func (a *Arena) Pack(f Format, out, in int, read func(row int, dst []float32)) *Weights {
 	if f == BF16 && use.dotBF16.run == nil {
 		f = WideBF16
 	}
 	l := f.layout()
-	w := &Weights{Out: out, In: in, format: f, steps: ceilDiv(in, l.depth)}
+	w := &Weights{Out: out, In: in, format: f, arena: a, steps: ceilDiv(in, l.depth)}
 	w.words = w.steps * l.lines
-	w.data = Alloc[byte](ceilDiv(out, Panel) * w.words * lineBytes)
+	w.data = a.Bytes(ceilDiv(out, Panel) * w.words * lineBytes)
 	Split(ceilDiv(out, Panel), Panel*in, func(lo, hi int) {
 		s := GetScratch()
 		defer s.Release()
@@ -119,7 +120,7 @@ func (w *Weights) column(i int) []uint32 { return Cast[uint32](w.data)[i/Panel*w
 func (w *Weights) Transposed(lo, hi int) *Weights {
 	words := w.column(lo)
 	depth := w.format.layout().depth
-	return Pack(w.format, w.In, hi-lo, func(k int, dst []float32) {
+	return w.arena.Pack(w.format, w.In, hi-lo, func(k int, dst []float32) {
 		shift, mask := 0, uint32(math.MaxUint32)
 		if depth == 2 {
 			shift, mask = 16*(1-k%2), 0xffff0000

@@ -37,6 +37,7 @@ type cache struct {
 	made   int
 	budget int // pages
 
+	arena           kernel.Arena
 	kvBytes, hidden int
 }
 
@@ -132,14 +133,9 @@ func (c *cache) evict() {
 	c.free = append(c.free, p)
 }
 
-// grow adds pages in one piece of memory, large enough to get huge pages.
 func (c *cache) grow() {
-	n := max(min((32<<20)/c.pageBytes(), c.made, c.budget-c.made), 1)
-	for mem := range slices.Chunk(kernel.Alloc[byte](n*c.pageBytes()), c.pageBytes()) {
-		c.free = append(c.free, &page{kv: mem[:c.kvBytes], hidden: kernel.AsMat(kernel.Cast[float32](mem[c.kvBytes:]), pageTokens, c.hidden)})
-	}
-	slices.Reverse(c.free)
-	c.made += n
+	c.free = append(c.free, &page{kv: c.arena.Bytes(c.kvBytes), hidden: c.arena.Mat(pageTokens, c.hidden)})
+	c.made++
 }
 
 // forget empties the cache, none of which may be held.

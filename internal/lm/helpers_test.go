@@ -3,6 +3,7 @@ package lm
 import (
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -93,7 +94,9 @@ func weighted(sequence int, scores []Score) (loss float64, grad []Score) {
 // allLogits returns the logits that follow each token.
 func allLogits(m *Model, a *Adapter, tokens []int32) kernel.Mat {
 	b := splitBatches([]Sequence{{Tokens: append(tokens, 0), Choices: []Choice{{At: len(tokens)}}}}, len(tokens))[0]
-	hidden := m.newPass(a, b.spans, m.newTape(b.rows, nil).slots).forward()
+	tape := m.newTape(b.rows, nil)
+	defer runtime.KeepAlive(tape)
+	hidden := m.newPass(a, b.spans, tape.slots).forward()
 	logits := kernel.NewMat(b.rows, m.Vocab)
 	m.head.weights.Mul(logits, kernel.Mat{}, hidden)
 	return logits

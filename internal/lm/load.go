@@ -85,7 +85,7 @@ func load(ctx context.Context, name string, opt Options) (*Model, error) {
 		return nil, err
 	}
 
-	m := &Model{Config: config, Name: name, Identity: repo.Identity(), precision: opt.Precision}
+	m := &Model{Config: config, Name: name, Identity: repo.Identity(), precision: opt.Precision, arena: new(kernel.Arena)}
 	var parts errgroup.Group
 	parts.Go(func() (err error) {
 		m.Tokenizer, err = tokenizer.Load(repo.Dir())

@@ -91,7 +91,7 @@ func (m *Model) zeroAdapter(c LoRA, targeted func(projection) bool) (*Adapter, e
 	if size == 0 {
 		return nil, errors.New("the adapter targets none of the model's projections")
 	}
-	a.params = kernel.Alloc[float32](size)
+	a.params = make([]float32, size)
 	return a, nil
 }
 
@@ -104,7 +104,7 @@ func (a *Adapter) Update(change func(params []float32)) {
 	change(a.params)
 	scale := float32(a.alpha / float64(a.rank))
 	pack := func(m kernel.Mat) *kernel.Weights {
-		return kernel.Pack(kernel.F32, m.Rows, m.Cols, func(i int, dst []float32) { kernel.Scale(dst, scale, m.Row(i)) })
+		return kernel.Heap.Pack(kernel.F32, m.Rows, m.Cols, func(i int, dst []float32) { kernel.Scale(dst, scale, m.Row(i)) })
 	}
 	for p := range a.all {
 		p.down, p.back = pack(p.a(a.params)), nil

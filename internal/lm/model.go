@@ -11,7 +11,6 @@
 package lm
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -29,6 +28,7 @@ type Model struct {
 	Tokenizer *tokenizer.Tokenizer
 
 	precision Precision
+	arena     *kernel.Arena
 	embedding table
 	steps     []step // step i reads slot i and writes slot i+1; slot 0 holds the embeddings
 	linears   []*linear
@@ -66,7 +66,7 @@ func (m *Model) build(f *tensorFiles) {
 	norm := func(name string, width int) rmsNorm { return rmsNorm{f.vector(name+".weight", width), m.Epsilon} }
 
 	m.embedding = f.matrix("model.embed_tokens.weight", m.Vocab, m.Hidden)
-	m.embedding.data = bytes.Clone(m.embedding.data)
+	m.embedding.data = m.keep(m.embedding.data)
 	for i := 0; i < m.Layers && f.err == nil; i++ {
 		layer := fmt.Sprintf("model.layers.%d.", i)
 		attn, mlp := layer+"self_attn.", layer+"mlp."
@@ -92,11 +92,18 @@ func (m *Model) build(f *tensorFiles) {
 	output := m.embedding
 	if !m.Tied {
 		output = f.matrix("lm_head.weight", m.Vocab, m.Hidden)
-		output.data = bytes.Clone(output.data)
+		output.data = m.keep(output.data)
 	}
 	if f.err == nil {
 		m.head = newHead(output, m.pack(output))
 	}
+}
+
+// keep copies data out of the checkpoint.
+func (m *Model) keep(data []byte) []byte {
+	kept := m.arena.Bytes(len(data))
+	kernel.Split(len(data), 1, func(lo, hi int) { copy(kept[lo:hi], data[lo:hi]) })
+	return kept
 }
 
 // pack stacks matrices of one width.
@@ -106,7 +113,7 @@ func (m *Model) pack(parts ...table) *kernel.Weights {
 		rows += t.rows
 	}
 	storedBF16 := !slices.ContainsFunc(parts, func(t table) bool { return t.dtype != safetensors.BF16 })
-	return kernel.Pack(m.precision.format(storedBF16), rows, parts[0].cols, func(i int, dst []float32) {
+	return m.arena.Pack(m.precision.format(storedBF16), rows, parts[0].cols, func(i int, dst []float32) {
 		part := 0
 		for ; i >= parts[part].rows; part++ {
 			i -= parts[part].rows

@@ -78,6 +78,7 @@ func (p *pass) forward() kernel.Mat {
 // tape is memory for activations: a matrix for each slot. All layers share the
 // slots that nothing will read again.
 type tape struct {
+	arena kernel.Arena
 	slots []kernel.Mat
 	used  int // rows recorded by a sampler; more than it has once one did not fit
 }
@@ -93,7 +94,7 @@ func (m *Model) newTape(rows int, training *Adapter) *tape {
 			role = new(kernel.Mat)
 		}
 		if role.Data == nil {
-			*role = kernel.NewMat(rows, m.slotWidth(slot))
+			*role = t.arena.Mat(rows, m.slotWidth(slot))
 		}
 		t.slots[slot] = *role
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"flowcanvas/internal/kernel"
 )
@@ -116,6 +117,7 @@ func (t *Trainer) Gradient(ctx context.Context, seqs []Sequence, temperature flo
 
 // eachBatch cuts seqs into batches that fit the tape, and says whether there is only one.
 func (t *Trainer) eachBatch(ctx context.Context, seqs []Sequence, do func(b *batch, only bool) error) error {
+	defer runtime.KeepAlive(t) // and so its tapes
 	t.idle.Wait()
 	cores.Lock()
 	defer cores.Unlock()
