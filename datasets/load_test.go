@@ -87,12 +87,25 @@ func TestMalformedTaskIsNamed(t *testing.T) {
 		code + `{"test": "assert f()"}}`:                                      "entry_point",
 		code + `{"entry_point": "f"}}`:                                        "meta.test",
 		code + `{"entry_point": "f", "test": "class T(TestCase): pass"}}`:     "nothing would run",
+		code + `{"entry_point": "f", "test": "def run():\n  assert f()"}}`:    "defines run, which nothing would run",
 		"{\"problem\": \"caf\xe9\"}":                                          "not UTF-8",
 		strings.Repeat("x", maxLineBytes+1):                                   "longer than 16 MiB",
 	} {
 		_, err := Load(t.Context(), write(t, "bad.jsonl", taskLines+"\n"+line), Options{})
 		if err == nil || !strings.Contains(err.Error(), "bad.jsonl:5: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: error is %v, want %q", line, err, want)
+		}
+	}
+}
+
+func TestChecksRunOnce(t *testing.T) {
+	for test, want := range map[string]string{
+		"if __name__ == '__main__':\n  assert f()":                  "if True:\n  assert f()\n",
+		"def check(n):\n  assert f(n)\ndef test_one():\n  check(1)": "def check(n):\n  assert f(n)\ndef test_one():\n  check(1)\ntest_one()\n",
+		"def check(candidate):\n  assert candidate()":               "def check(candidate):\n  assert candidate()\ncheck(f)\n",
+	} {
+		if got := runnable(test, "f"); got != want || neverRun(got, "f") != "" {
+			t.Errorf("%q became %q, want %q", test, got, want)
 		}
 	}
 }

@@ -18,7 +18,10 @@ var (
 	identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 	// testFunction matches HumanEval's check(candidate) and pytest's test_name().
 	testFunction = regexp.MustCompile(`(?m)^def (check|test\w*) ?\( *(\w*)(?::[^,)]*)? *\)`)
-	topLevelCall = regexp.MustCompile(`(?m)^(\w+)\(`)
+	call         = regexp.MustCompile(`(?m)^([ \t]*)(?:assert )?(\w+)\(`)
+	mainGuard    = regexp.MustCompile(`(?m)^if __name__ *== *["']__main__["'] *:`)
+	definition   = regexp.MustCompile(`(?m)^(?:async )?def (\w+).*(?:\r?\n(?:[ \t].*)?)*`)
+	pythonWord   = regexp.MustCompile(`\w+`)
 	testClass    = regexp.MustCompile(`(?m)^class (?:Test\w*|\w+\(.*TestCase\))`)
 )
 
@@ -154,15 +157,22 @@ func (m codeMeta) fill(task *Task) error {
 	}
 	task.Problem.EntryPoint, task.Problem.Examples = entry, examples
 	task.Gold.Test = runnable(test, entry)
+	if name := neverRun(task.Gold.Test, entry); name != "" {
+		return fmt.Errorf(`"meta.test" defines %.40s, which nothing would run; call it`, name)
+	}
 	return nil
 }
 
-// runnable adds a call to each test function that test defines but does not call
-// at its top level. Without them any solution would pass.
+// runnable opens the __main__ guard of test, which does not run as the main module,
+// and adds a call to each test function that it defines but does not call. Without
+// them any solution would pass.
 func runnable(test, entry string) string {
-	called := map[string]bool{}
-	for _, m := range topLevelCall.FindAllStringSubmatch(test, -1) {
-		called[m[1]] = true
+	if !strings.Contains(test, ".main(") { // a test runner would look for files
+		test = mainGuard.ReplaceAllString(test, "if True:")
+	}
+	called, used := map[string]bool{}, map[string]bool{}
+	for _, m := range call.FindAllStringSubmatch(test, -1) {
+		called[m[2]], used[m[2]] = called[m[2]] || m[1] == "", true
 	}
 	var calls strings.Builder
 	for _, m := range testFunction.FindAllStringSubmatch(test, -1) {
@@ -170,9 +180,23 @@ func runnable(test, entry string) string {
 		case called[m[1]]:
 		case m[2] == "":
 			fmt.Fprintf(&calls, "\n%s()", m[1])
-		default:
+		case !used[m[1]]: // otherwise its argument need not be the entry point
 			fmt.Fprintf(&calls, "\n%s(%s)", m[1], entry)
 		}
 	}
 	return test + calls.String() + "\n"
+}
+
+// neverRun names a function of test that checks something, and that nothing refers to.
+func neverRun(test, entry string) string {
+	mentions := map[string]int{}
+	for _, word := range pythonWord.FindAllString(test, -1) {
+		mentions[word]++
+	}
+	for _, m := range definition.FindAllStringSubmatch(test, -1) {
+		if words := pythonWord.FindAllString(m[0], -1); mentions[m[1]] == 1 && (slices.Contains(words, "assert") || slices.Contains(words, entry)) {
+			return m[1]
+		}
+	}
+	return ""
 }
