@@ -144,6 +144,9 @@ func ollamaRequest(model string, req Request) *api.ChatRequest {
 			"top_k": 0, "top_p": 1, "min_p": 0, "repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0,
 		},
 	}
+	if req.Temperature == 0 {
+		request.Options["top_k"] = 1 // the same reply, without sorting the vocabulary
+	}
 	for _, m := range req.Messages {
 		request.Messages = append(request.Messages, api.Message{Role: m.Role, Content: m.Content})
 	}

@@ -13,7 +13,7 @@ func TestOllamaStatesEveryOption(t *testing.T) {
 	req := question("2+2")
 	wantReply(t, e, req, goodReply)
 	got := server.seen()[0].Get("[think,truncate,shift,options.temperature,options.seed,options.top_k,options.top_p,options.num_predict,options.num_ctx]").Raw
-	if want := "[false,false,false,0,0,0,1,16,4096]"; got != want {
+	if want := "[false,false,false,0,0,1,1,16,4096]"; got != want {
 		t.Errorf("sent %s, want %s", got, want)
 	}
 	req.Seed = -1

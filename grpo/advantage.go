@@ -135,3 +135,18 @@ func (c Config) addGains(gains []gain) {
 		}
 	}
 }
+
+// choiceAdvantages gives each choice its turn's advantage. Under EditCredit, the
+// choice to write free text is charged TextCost, since the text is
+// slow to write and defeats the cache.
+func (c Config) choiceAdvantages(r *rollout) []float64 {
+	advantages := make([]float64, len(r.Choices))
+	for i, choice := range r.Choices {
+		advantages[i] = r.turnAdvantages[r.TurnOf[i]]
+		wordy := choice.Legal.Only[len(choice.Legal.Only)-choice.Aside:]
+		if c.Credit == EditCredit && slices.Contains(wordy, r.Tokens[choice.At]) {
+			advantages[i] -= c.EditWeight * c.TextCost
+		}
+	}
+	return advantages
+}

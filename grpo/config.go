@@ -29,6 +29,7 @@ type Config struct {
 	OutcomeWeight float64 // of the group advantage, under EditCredit
 	EditWeight    float64 // of an edit's change in reward
 	OperatorCost  float64 // taken from that change for each operator added
+	TextCost      float64 // and for a reflection or a prompt of the designer's own
 
 	Epochs  int     // updates on each batch
 	Clip    float64 // ε
@@ -45,11 +46,11 @@ type Config struct {
 // Defaults is the recipe for a 135M designer and a few hundred episodes.
 func Defaults() Config {
 	return Config{
-		Steps: 40, Tasks: 3, Group: 4, Temperature: 1,
+		Steps: 48, Tasks: 3, Group: 4, Temperature: 1,
 		WarmSteps: 80, WarmRate: 1e-3,
-		Credit: EditCredit, OutcomeWeight: 0.25, EditWeight: 3, OperatorCost: 0.03,
-		Epochs: 1, Clip: 0.2, Entropy: 0.07,
-		Rate: 5e-4, RampSteps: 3, Momentum: 0.5, WeightDecay: 0.01, MaxNorm: 1,
+		Credit: EditCredit, OutcomeWeight: 0.25, EditWeight: 3, OperatorCost: 0.05, TextCost: 0.1,
+		Epochs: 1, Clip: 0.2, Entropy: 0.06,
+		Rate: 4e-4, RampSteps: 3, Momentum: 0.5, WeightDecay: 0.01, MaxNorm: 1,
 	}
 }
 
@@ -65,7 +66,7 @@ func (c Config) Validate() error {
 	}{
 		{"steps", float64(c.Steps), 0}, {"tasks", float64(c.Tasks), 1}, {"group", float64(c.Group), 2},
 		{"temperature", c.Temperature, 0.01}, {"warm-steps", float64(c.WarmSteps), 0}, {"warm-lr", c.WarmRate, 0},
-		{"outcome-weight", c.OutcomeWeight, 0}, {"edit-weight", c.EditWeight, 0}, {"operator-cost", c.OperatorCost, 0},
+		{"outcome-weight", c.OutcomeWeight, 0}, {"edit-weight", c.EditWeight, 0}, {"operator-cost", c.OperatorCost, 0}, {"text-cost", c.TextCost, 0},
 		{"epochs", float64(c.Epochs), 1}, {"clip", c.Clip, 0}, {"beta", c.Beta, 0}, {"entropy", c.Entropy, 0},
 		{"lr", c.Rate, 0}, {"lr-warmup", float64(c.RampSteps), 0}, {"weight-decay", c.WeightDecay, 0}, {"max-grad-norm", c.MaxNorm, 1e-6},
 	} {

@@ -70,6 +70,7 @@ func TestGroupAdvantages(t *testing.T) {
 
 func TestEditCredit(t *testing.T) {
 	rules, config := must(reward.Preset("default")), Defaults()
+	config.OperatorCost = 0.03
 	play := func(solver string, answer float64, gate bool) *rollout {
 		r := &rollout{grades: []env.EditGrade{
 			{Parts: reward.Parts{Answer: answer}, Operators: 1},
@@ -97,6 +98,15 @@ func TestEditCredit(t *testing.T) {
 	config.Credit, group[0].Parts.Reward = OutcomeCredit, 1
 	if config.assignCredit(rules, [][]*rollout{group}); !slices.Equal(group[1].turnAdvantages, []float64{-1, -1, -1, -1}) {
 		t.Errorf("outcome credit: %v", group[1].turnAdvantages)
+	}
+}
+
+func TestOnlyTheChoiceToWriteIsCharged(t *testing.T) {
+	r, offer := &rollout{turnAdvantages: []float64{1}}, lm.Legal{Only: []int32{5, 6}}
+	r.Tokens, r.TurnOf = []int32{0, 5, 6, 6}, []int{0, 0, 0}
+	r.Choices = []lm.Choice{{At: 1, Legal: offer, Aside: 1}, {At: 2, Legal: offer, Aside: 1}, {At: 3}}
+	if got := (Config{Credit: EditCredit, EditWeight: 2, TextCost: 0.25}).choiceAdvantages(r); !slices.Equal(got, []float64{1, 0.5, 1}) {
+		t.Errorf("advantages %v", got)
 	}
 }
 

@@ -163,11 +163,7 @@ func (r *run) credit(groups [][]*rollout) (samples []sample, err error) {
 	}
 	r.assignCredit(r.Card.Rules, kept)
 	for _, ro := range slices.Concat(kept...) {
-		s := sample{Sequence: ro.Sequence}
-		for _, turn := range ro.TurnOf {
-			s.Advantages = append(s.Advantages, ro.turnAdvantages[turn])
-		}
-		samples = append(samples, s)
+		samples = append(samples, sample{ro.Sequence, r.choiceAdvantages(ro)})
 	}
 	if samples == nil {
 		return nil, fmt.Errorf("every rollout of the step failed: %w", groups[0][0].err)

@@ -51,8 +51,30 @@ func (te Teacher) Demonstrate(ctx context.Context, task datasets.Task, rng *rand
 	})
 	if te.Designer.style.NoActionMask {
 		r.Choices = written
+	} else {
+		r.Choices = te.withQuizzes(r.Choices, task.Problem.Kind)
 	}
 	return r.Sequence, err
+}
+
+// withQuizzes adds a question to each wide choice: which kind of task is this? No
+// action depends on the answer, but the designer must keep the kind in mind to
+// give it. Otherwise imitating a teacher who ignores the kind teaches the designer
+// to ignore it too, and GRPO settles on one workflow for everything.
+func (te Teacher) withQuizzes(choices []lm.Choice, kind datasets.Kind) (all []lm.Choice) {
+	var quiz lm.Choice
+	for _, k := range []datasets.Kind{datasets.Math, datasets.QA, datasets.Code, datasets.Choice} {
+		quiz.Legal.Only, quiz.Target = append(quiz.Legal.Only, te.Designer.words.spell(string(k), true)[0]), append(quiz.Target, 0)
+		if k == kind {
+			quiz.Target[len(quiz.Target)-1] = 1
+		}
+	}
+	for _, c := range choices {
+		if all, quiz.At = append(all, c), c.At; len(c.Legal.Only) > 2 {
+			all = append(all, quiz)
+		}
+	}
+	return all
 }
 
 // odds maps the first words of an action to the total weight of the actions that

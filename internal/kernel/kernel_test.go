@@ -189,6 +189,16 @@ func TestVectorRoutinesMatchPlain(t *testing.T) {
 	}
 }
 
+func TestExpPassesNaNThrough(t *testing.T) {
+	forEachSet(t, func(t *testing.T) {
+		x := make([]float32, 32)
+		x[5] = float32(math.NaN())
+		if sum := Exp(x, x, 0, 1); !math.IsNaN(float64(sum)) {
+			t.Errorf("sum = %v", sum)
+		}
+	})
+}
+
 func TestParallelRunsEachTaskOnce(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 4 {

@@ -90,6 +90,9 @@ func tileInt8VNNI(c *float32, from *float32, ldc int, a *byte, lda int, ak int, 
 func tileInt8AVX2(c *float32, from *float32, ldc int, a *byte, lda int, ak int, b *byte, ldb int, rows int, steps int, ahead uintptr, aheadStep int)
 
 //go:noescape
+func tileInt8AVXVNNI(c *float32, from *float32, ldc int, a *byte, lda int, ak int, b *byte, ldb int, rows int, steps int, ahead uintptr, aheadStep int)
+
+//go:noescape
 func quantizeAVX2(dst *byte, x *float32, n int)
 
 //go:noescape

@@ -1,6 +1,9 @@
 package kernel
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Mat is a view of a row-major matrix.
 type Mat struct {
@@ -38,6 +41,9 @@ func (m Mat) Each(do func(i int, row []float32)) {
 type Scratch struct {
 	buf  []float32
 	used int
+	// arenas own the large buffers: the last is buf's, and the others are outgrown
+	// but may be in use until Reset.
+	arenas []*Arena
 }
 
 var scratches = sync.Pool{New: func() any { return new(Scratch) }}
@@ -46,7 +52,11 @@ var scratches = sync.Pool{New: func() any { return new(Scratch) }}
 func GetScratch() *Scratch { return scratches.Get().(*Scratch) }
 
 // Reset ends the use of all that s handed out.
-func (s *Scratch) Reset() { s.used = 0 }
+func (s *Scratch) Reset() {
+	if s.used = 0; len(s.arenas) > 1 {
+		s.arenas = slices.Delete(s.arenas, 0, len(s.arenas)-1)
+	}
+}
 
 // Release resets s and gives it back.
 func (s *Scratch) Release() {
@@ -59,7 +69,12 @@ func (s *Scratch) Floats(n int) []float32 {
 	start := s.used
 	s.used += roundUp(n, 16)
 	if s.used > len(s.buf) {
-		s.buf = Heap.Floats(s.used + s.used/4)
+		arena := Heap
+		if 4*s.used > hugePage {
+			arena = new(Arena)
+			s.arenas = append(s.arenas, arena)
+		}
+		s.buf = arena.Floats(2 * s.used)
 	}
 	return s.buf[start:][:n:n]
 }

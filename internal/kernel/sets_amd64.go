@@ -1,6 +1,10 @@
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"slices"
+
+	"golang.org/x/sys/cpu"
+)
 
 func assemblySets() []set {
 	x86 := cpu.X86
@@ -14,8 +18,14 @@ func assemblySets() []set {
 		swiglu: swigluAVX2, swigluGrad: swigluGradAVX2, rotate: rotateAVX2,
 		widenBF16: widenBF16AVX2, roundF16: roundF16AVX2, roundBF16: plain.roundBF16, quantize: quantizeAVX2,
 	}
+	sets := []set{avx2}
+	if x86.HasAVXVNNI {
+		vnni := avx2
+		vnni.name, vnni.int8, vnni.int8Bias = "avx2-vnni", tile{3, tileInt8AVXVNNI}, 128
+		sets = slices.Insert(sets, 0, vnni)
+	}
 	if !x86.HasAVX512F || !x86.HasAVX512DQ || !x86.HasAVX512BW {
-		return []set{avx2}
+		return sets
 	}
 	avx512 := set{
 		name: "avx512",
@@ -28,9 +38,9 @@ func assemblySets() []set {
 		avx512.int8, avx512.int8Bias = tile{7, tileInt8VNNI}, 128
 	}
 	if !x86.HasAVX512BF16 {
-		return []set{avx512, avx2}
+		return slices.Insert(sets, 0, avx512)
 	}
 	bf16 := avx512
 	bf16.name, bf16.dotBF16, bf16.roundBF16 = "avx512-bf16", tile{12, tileDotBF16}, roundBF16AVX512
-	return []set{bf16, avx512, avx2}
+	return slices.Insert(sets, 0, bf16, avx512)
 }

@@ -21,8 +21,8 @@ type Choice struct {
 	At      int // the index of the chosen token
 	Legal   Legal
 	LogProb float32 // according to the sampler
-	// Target, if set, is a distribution over Legal.Only. The choice's score is
-	// then the log-probability expected under it.
+	// Target, if set, is a distribution over Legal.Only. The choice's score is then
+	// the log-probability expected under it, whatever token is at At.
 	Target []float32
 	// Aside is how many tokens at the end of Legal.Only the entropy leaves out. It is
 	// then that of the other tokens among themselves.
@@ -38,7 +38,7 @@ type Objective func(sequence int, scores []Score) (loss float64, grad []Score)
 
 // tapeBytes bounds the activations kept for one backward pass. A larger batch is
 // split, and a single sequence that is longer gets what it needs.
-const tapeBytes = 1200 << 20
+const tapeBytes = 1100 << 20
 
 // Trainer computes gradients of one adapter.
 type Trainer struct {
@@ -153,7 +153,7 @@ func (s Sequence) scored() []int32 {
 func (s Sequence) check(m *Model) error {
 	last := 0
 	for _, c := range s.Choices {
-		if c.At <= last || c.At >= len(s.Tokens) || c.Legal.index(s.Tokens[c.At]) < 0 {
+		if c.At < max(last, 1) || c.At >= len(s.Tokens) || c.Target == nil && c.Legal.index(s.Tokens[c.At]) < 0 {
 			return fmt.Errorf("the choice at %d is out of order or illegal", c.At)
 		}
 		last = c.At

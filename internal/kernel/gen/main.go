@@ -32,6 +32,7 @@ func main() {
 	tileDotBF16()
 	tileInt8VNNI()
 	tileInt8AVX2()
+	tileInt8AVXVNNI()
 	quantize()
 	roundBF16()
 
@@ -114,12 +115,24 @@ func floats(values ...float32) op.Mem {
 // evex encodes a 512-bit, register-only instruction of map F3 0F38, which holds
 // the two BF16 instructions that Go's assembler lacks.
 func evex(mnemonic string, opcode byte, dst, src1, src2 int) {
-	clear := func(r, bit int) uint32 { return uint32(^r >> bit & 1) }
-	p0 := clear(dst, 3)<<7 | clear(src2, 4)<<6 | clear(src2, 3)<<5 | clear(dst, 4)<<4 | 0b10
+	p0 := inverted(dst, 3)<<7 | inverted(src2, 4)<<6 | inverted(src2, 3)<<5 | inverted(dst, 4)<<4 | 0b10
 	p1 := uint32(^src1&15)<<3 | 0b110
-	p2 := 0x40 | clear(src1, 4)<<3
-	modrm := 0xc0 | dst&7<<3 | src2&7
+	p2 := 0x40 | inverted(src1, 4)<<3
 	a.Commentf("%s %d, %d, %d", mnemonic, src2, src1, dst)
 	a.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []op.Op{op.U32(0x62 | p0<<8 | p1<<16 | p2<<24)}})
-	a.Instruction(&ir.Instruction{Opcode: "WORD", Operands: []op.Op{op.U16(int(opcode) | modrm<<8)}})
+	a.Instruction(&ir.Instruction{Opcode: "WORD", Operands: []op.Op{op.U16(uint32(opcode) | modRM(dst, src2)<<8)}})
 }
+
+// vex encodes a 256-bit, register-only instruction of map 66 0F38. Go's assembler
+// knows VNNI only in its AVX-512 encoding.
+func vex(mnemonic string, opcode byte, dst, src1, src2 int) {
+	p0 := inverted(dst, 3)<<7 | 1<<6 | inverted(src2, 3)<<5 | 0b10
+	p1 := uint32(^src1&15)<<3 | 0b101
+	a.Commentf("%s %d, %d, %d", mnemonic, src2, src1, dst)
+	a.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []op.Op{op.U32(0xc4 | p0<<8 | p1<<16 | uint32(opcode)<<24)}})
+	a.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []op.Op{op.U8(modRM(dst, src2))}})
+}
+
+func inverted(register, bit int) uint32 { return uint32(^register >> bit & 1) }
+
+func modRM(dst, src int) uint32 { return uint32(0xc0 | dst&7<<3 | src&7) }

@@ -232,49 +232,77 @@ func tileInt8VNNI() {
 	})
 }
 
-// tileInt8AVX2 moves each activation's sign to the weight, so that VPMADDUBSW
-// cannot saturate. Registers hold the integer sums; the float sums stay in c.
-func tileInt8AVX2() {
+// narrowInt8Tile emits an int8 tile for sixteen registers, which hold the integer
+// sums while the float sums stay in c. start sets a row's first sum, and line
+// adds the products of four activations.
+func narrowInt8Tile(name string, maxRows int, start func(w *walk, row int, sum reg.Physical), line func(w *walk, g sums, n int)) {
 	s := avx2
-	tile("tileInt8AVX2", 2, func(rows int) {
+	tile(name, maxRows, func(rows int) {
 		g := sums{s, rows, panel / s.lanes, 0}
 		g.load()
 		g.store()
-		w, ones, t := newWalk(rows), s.v(15), s.v(14)
-		x := func(i int) reg.Physical { return s.v(8 + i) }
-		abs := func(i int) reg.Physical { return s.v(10 + i) }
-		weight := s.v(12)
-		a.VMOVUPS(table(0x00010001), ones)
+		w := newWalk(rows)
 		w.run(func() {
 			for r := range rows * g.vecs {
-				s.zero(s.v(r))
+				start(w, r/g.vecs, s.v(r))
 			}
 			for n := range block / 4 {
 				w.prefetch(2)
-				for i := range rows {
-					a.VBROADCASTSS(w.row(i).Offset(4*n), x(i))
-					a.VPABSB(x(i), abs(i))
-				}
-				for j := range g.vecs {
-					a.VMOVUPS(w.weights(128*n+32*j), weight)
-					for i := range rows {
-						a.VPSIGNB(x(i), weight, t)
-						a.VPMADDUBSW(t, abs(i), t)
-						a.VPMADDWD(ones, t, t)
-						a.VPADDD(t, s.v(g.at(i, j)), s.v(g.at(i, j)))
-					}
-				}
+				line(w, g, n)
 			}
 			w.prefetch(2)
 			for i := range rows {
-				a.VBROADCASTSS(w.row(i).Offset(block), x(i))
+				a.VBROADCASTSS(w.row(i).Offset(block), s.v(12+i))
 			}
 			g.each(param("c"), func(r reg.Physical, m op.Mem) {
 				a.VCVTDQ2PS(r, r)
 				a.VMULPS(w.weights(block*panel+m.Disp), r, r)
-				a.VFMADD213PS(m, x(int(r.PhysicalIndex())/g.vecs), r)
+				a.VFMADD213PS(m, s.v(12+int(r.PhysicalIndex())/g.vecs), r)
 				a.VMOVUPS(r, m)
 			})
 		})
+	})
+}
+
+// tileInt8AVX2 moves each activation's sign to the weight, so that VPMADDUBSW cannot saturate.
+func tileInt8AVX2() {
+	s := avx2
+	weight, t, ones := s.v(12), s.v(14), s.v(15)
+	start := func(_ *walk, _ int, sum reg.Physical) {
+		if s.zero(sum); sum == s.v(0) {
+			a.VMOVUPS(table(0x00010001), ones)
+		}
+	}
+	narrowInt8Tile("tileInt8AVX2", 2, start, func(w *walk, g sums, n int) {
+		for i := range g.rows {
+			a.VBROADCASTSS(w.row(i).Offset(4*n), s.v(8+i))
+			a.VPABSB(s.v(8+i), s.v(10+i))
+		}
+		for j := range g.vecs {
+			a.VMOVUPS(w.weights(128*n+32*j), weight)
+			for i := range g.rows {
+				a.VPSIGNB(s.v(8+i), weight, t)
+				a.VPMADDUBSW(t, s.v(10+i), t)
+				a.VPMADDWD(ones, t, t)
+				a.VPADDD(t, s.v(g.at(i, j)), s.v(g.at(i, j)))
+			}
+		}
+	})
+}
+
+// tileInt8AVXVNNI is tileInt8VNNI for processors that have VNNI without AVX-512.
+func tileInt8AVXVNNI() {
+	const x, weight = 12, 15
+	start := func(w *walk, row int, sum reg.Physical) { a.VBROADCASTSS(w.row(row).Offset(block+4), sum) }
+	narrowInt8Tile("tileInt8AVXVNNI", 3, start, func(w *walk, g sums, n int) {
+		for i := range g.rows {
+			a.VBROADCASTSS(w.row(i).Offset(4*n), g.v(x+i))
+		}
+		for j := range g.vecs {
+			a.VMOVUPS(w.weights(128*n+32*j), g.v(weight))
+			for i := range g.rows {
+				vex("VPDPBUSD", 0x50, g.at(i, j), weight, x+i)
+			}
+		}
 	})
 }
