@@ -22,6 +22,9 @@ import (
 // inFlight is how many tasks are played at once.
 const inFlight = 128
 
+// maxParts is where a split by source stops being a summary.
+const maxParts = 32
+
 // Candidate is a policy under a name.
 type Candidate struct {
 	Name     string
@@ -85,7 +88,7 @@ func Run(ctx context.Context, c Candidate, tasks []datasets.Task, seed uint64, d
 		name := task.Source + " " + string(task.Problem.Kind)
 		parts[name] = append(parts[name], outcomes[i])
 	}
-	if len(parts) > 1 {
+	if len(parts) > 1 && len(parts) <= maxParts {
 		for _, name := range slices.Sorted(maps.Keys(parts)) {
 			result.Parts = append(result.Parts, c.summarise(name, parts[name]))
 		}

@@ -61,8 +61,9 @@ func newJob(t *testing.T, model *lm.Model, turns int, answer answerer) Job {
 	}
 	t.Cleanup(func() { job.Dir.Close() })
 	job.Steps, job.WarmSteps, job.Tasks, job.Group, job.Rate = 4, 3, 2, 4, 5e-3
+	job.Data = make([]datasets.Set, 1)
 	for _, text := range []string{"6 * 7?", "40 + 2?", "50 - 8?"} {
-		job.Data = append(job.Data, datasets.Task{ID: text, Problem: datasets.Problem{Kind: datasets.Math, Text: text}, Gold: datasets.Gold{Answers: []string{"42"}}})
+		job.Data[0].Tasks = append(job.Data[0].Tasks, datasets.Task{ID: text, Problem: datasets.Problem{Kind: datasets.Math, Text: text}, Gold: datasets.Gold{Answers: []string{"42"}}})
 	}
 	return job
 }

@@ -1,7 +1,9 @@
 package grpo
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 
 	"flowcanvas/datasets"
 )
@@ -19,37 +21,50 @@ func stream(seed uint64, use, major, minor int) *rand.Rand {
 	return rand.New(rand.NewPCG(seed, uint64(use)<<60^uint64(major)<<24^uint64(minor)))
 }
 
-// deck deals tasks for ever. It takes turns between the sources and kinds of task,
-// so that each weighs the same, and reshuffles each when it runs out.
+// deck deals tasks for ever. It takes turns between the data sets, and reshuffles
+// each when it runs out.
 type deck struct {
-	seed   uint64
-	piles  [][]datasets.Task
-	orders []shuffle
+	seed  uint64
+	piles []pile
 }
 
-type shuffle struct {
+type pile struct {
+	tasks []datasets.Task
 	round int
 	order []int
 }
 
-func newDeck(tasks []datasets.Task, seed uint64) *deck {
-	d, index := &deck{seed: seed}, map[[2]string]int{}
-	for _, task := range tasks {
-		key := [2]string{task.Source, string(task.Problem.Kind)}
-		if _, ok := index[key]; !ok {
-			index[key], d.piles, d.orders = len(d.piles), append(d.piles, nil), append(d.orders, shuffle{})
-		}
-		d.piles[index[key]] = append(d.piles[index[key]], task)
+func newDeck(sets []datasets.Set, seed uint64) *deck {
+	d := &deck{seed: seed}
+	for _, set := range sets {
+		d.piles = append(d.piles, pile{tasks: set.Tasks})
 	}
 	return d
 }
 
 // deal returns the n-th task. It is not safe for concurrent use.
 func (d *deck) deal(n int) datasets.Task {
-	p := n % len(d.piles)
-	pile, s, n := d.piles[p], &d.orders[p], n/len(d.piles)
-	if round := n / len(pile); s.order == nil || s.round != round {
-		*s = shuffle{round, stream(d.seed, orderStream, round, p).Perm(len(pile))}
+	i := n % len(d.piles)
+	p, n := &d.piles[i], n/len(d.piles)
+	if round := n / len(p.tasks); p.order == nil || p.round != round {
+		p.round, p.order = round, shuffle(p.tasks, stream(d.seed, orderStream, round, i))
 	}
-	return pile[s.order[n%len(pile)]]
+	return p.tasks[p.order[n%len(p.tasks)]]
+}
+
+// shuffle returns a random order in which each kind of task is spread evenly, so
+// that even a small batch has them in their true proportions.
+func shuffle(tasks []datasets.Task, rng *rand.Rand) []int {
+	total, seen := map[datasets.Kind]float64{}, map[datasets.Kind]float64{}
+	for _, task := range tasks {
+		total[task.Problem.Kind]++
+	}
+	order, place := rng.Perm(len(tasks)), make([]float64, len(tasks))
+	for _, i := range order {
+		kind := tasks[i].Problem.Kind
+		place[i] = (seen[kind] + 0.5) / total[kind]
+		seen[kind]++
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(place[a], place[b]) })
+	return order
 }

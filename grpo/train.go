@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -35,7 +36,7 @@ type Job struct {
 	LoRA  lm.LoRA
 	Card  policy.Card // its rules are Env's
 	Env   *env.Env
-	Data  []datasets.Task
+	Data  []datasets.Set // each gets an equal share of the steps' tasks
 	Dir   *rundir.Dir
 
 	Paid   func() int64 // executor tokens paid for so far
@@ -118,6 +119,9 @@ func begin(ctx context.Context, job Job) (*run, progress, error) {
 
 	at, err := l.restore(job.Dir.Path(rundir.Checkpoint))
 	if errors.Is(err, fs.ErrNotExist) {
+		if _, statErr := os.Stat(job.Dir.Path(rundir.Metrics)); statErr == nil {
+			return nil, at, fmt.Errorf("the run has taken steps, but its checkpoint is gone: %w", err)
+		}
 		err = r.warmStart(ctx)
 	}
 	if err == nil {
@@ -161,12 +165,14 @@ func (r *run) credit(groups [][]*rollout) (samples []sample, err error) {
 	for g, group := range groups {
 		kept[g] = slices.DeleteFunc(slices.Clone(group), func(ro *rollout) bool { return ro.err != nil })
 	}
+	// In a real outage, the survivors are just those that needed no new reply.
+	failed := slices.DeleteFunc(slices.Concat(groups...), func(ro *rollout) bool { return ro.err == nil })
+	if all := len(slices.Concat(groups...)); 4*len(failed) > all {
+		return nil, fmt.Errorf("%d of the step's %d rollouts failed: %w", len(failed), all, failed[0].err)
+	}
 	r.assignCredit(r.Card.Rules, kept)
 	for _, ro := range slices.Concat(kept...) {
 		samples = append(samples, sample{ro.Sequence, r.choiceAdvantages(ro)})
-	}
-	if samples == nil {
-		return nil, fmt.Errorf("every rollout of the step failed: %w", groups[0][0].err)
 	}
 	return samples, nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -69,6 +68,7 @@ func TestResumedRunMatchesAnUnbrokenOne(t *testing.T) {
 	for range 2 { // once in the warm start, and once in the middle of a step
 		var ctx context.Context
 		ctx, interrupt = context.WithCancel(t.Context())
+		defer interrupt()
 		if err := Train(ctx, broken); !errors.Is(err, context.Canceled) {
 			t.Fatalf("interrupted run: %v", err)
 		}
@@ -91,6 +91,10 @@ func TestResumedRunMatchesAnUnbrokenOne(t *testing.T) {
 	if err := Train(t.Context(), broken); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("damaged checkpoint: %v", err)
 	}
+	must(0, os.Remove(path))
+	if err := Train(t.Context(), broken); err == nil || !strings.Contains(err.Error(), "checkpoint is gone") {
+		t.Errorf("missing checkpoint: %v", err)
+	}
 }
 
 func TestOutagesAreLeftOutNotScored(t *testing.T) {
@@ -104,6 +108,11 @@ func TestOutagesAreLeftOutNotScored(t *testing.T) {
 	samples := must(r.credit([][]*rollout{group}))
 	if m, _ := describe(1, [][]*rollout{group}); len(samples) != 3 || group[0].advantage != 0 || m.Errors != 1 || m.Reward != 1 {
 		t.Errorf("%d samples, advantage %v, %+v", len(samples), group[0].advantage, m)
+	}
+
+	group[2] = group[3]
+	if _, err := r.credit([][]*rollout{group}); !errors.Is(err, outage) {
+		t.Errorf("half the rollouts failed: %v", err)
 	}
 
 	job := newJob(t, tinyModel(t), 2, func(context.Context) (string, error) { return "", outage })
@@ -141,16 +150,20 @@ func TestRolloutsDoNotWaitForEachOther(t *testing.T) {
 	}
 }
 
-func TestDeckBalancesKindsAndCoversEveryTask(t *testing.T) {
-	var tasks []datasets.Task
-	for _, id := range []string{"a", "b", "c", "Q"} {
-		tasks = append(tasks, datasets.Task{ID: id, Problem: datasets.Problem{Kind: map[bool]datasets.Kind{true: datasets.QA}[id == "Q"]}})
+func TestDeckAlternatesSetsAndSpreadsKinds(t *testing.T) {
+	set := func(ids ...string) (s datasets.Set) {
+		for _, id := range ids {
+			s.Tasks = append(s.Tasks, datasets.Task{ID: id, Problem: datasets.Problem{Kind: datasets.Kind(id[:1])}})
+		}
+		return s
 	}
-	d, dealt := newDeck(tasks, 1), []string(nil)
-	for n := range 12 {
-		dealt = append(dealt, d.deal(n).ID)
+	d, kinds, ids := newDeck([]datasets.Set{set("m1", "m2", "m3", "m4", "q1", "q2"), set("c1")}, 1), "", map[string]int{}
+	for n := range 24 {
+		task := d.deal(n)
+		kinds += string(task.Problem.Kind)
+		ids[task.ID]++
 	}
-	if slices.Sort(dealt); strings.Join(dealt, "") != "QQQQQQaabbcc" {
-		t.Errorf("dealt %v", dealt)
+	if kinds != strings.Repeat("mcqcmc", 4) || len(ids) != 7 || ids["m1"] != 2 || ids["q2"] != 2 {
+		t.Errorf("dealt %s: %v", kinds, ids)
 	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ canvas eval --data tasks.jsonl --workflow "[Custom, Programmer] -> ScEnsemble"`,
 type entry func(*world) (eval.Candidate, error)
 
 func evaluate(c *cli.Context, o *options) error {
-	entries, err := o.entries(c)
+	entries, designers, err := o.entries(c)
 	if err != nil {
 		return err
 	}
@@ -53,16 +52,22 @@ func evaluate(c *cli.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	w, err := o.open(c.Context)
+	w, err := o.open(c.Context, func(w *world) error {
+		for _, saved := range designers {
+			if _, err := w.model(c.Context, saved.Base, saved.Precision, false); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
 	defer w.close()
-	tasks := allTasks(sets)
-	if w.noCode != nil && len(slices.DeleteFunc(slices.Clone(tasks), needsCode)) == 0 {
-		return fmt.Errorf("code tasks cannot be graded: %w", w.noCode)
+	if sets, err = w.gradable(sets); err != nil {
+		return err
 	}
-	results, err := w.evaluate(c.Context, entries, tasks)
+	results, err := w.evaluate(c.Context, entries, allTasks(sets))
 	if err != nil {
 		return err
 	}
@@ -72,30 +77,31 @@ func evaluate(c *cli.Context, o *options) error {
 	return eval.WriteTable(os.Stdout, results)
 }
 
-func (o *options) entries(c *cli.Context) (entries []entry, err error) {
+func (o *options) entries(c *cli.Context) (entries []entry, designers []policy.Saved, err error) {
 	for _, dir := range c.StringSlice("policy") {
 		saved, err := policy.Find(dir, o.card)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		saved.Card = o.override(c, saved.Card)
 		replace(c, "designer", &saved.Base, o.designer)
+		designers = append(designers, saved)
 		entries = append(entries, func(w *world) (eval.Candidate, error) { return w.designer(c.Context, dir, saved) })
 	}
 	for _, given := range c.StringSlice("workflow") {
 		dsl, err := readWorkflow(given)
 		if err != nil {
-			return nil, usagef("--workflow %q: %w", given, err)
+			return nil, nil, usagef("--workflow %q: %w", given, err)
 		}
 		entries = append(entries, func(w *world) (eval.Candidate, error) { return eval.Workflow(dsl, w.config(o.card)) })
 	}
 	for _, name := range c.StringSlice("baseline") {
 		if err := eval.CheckBaseline(name); err != nil {
-			return nil, asUsage(err)
+			return nil, nil, asUsage(err)
 		}
 		entries = append(entries, func(w *world) (eval.Candidate, error) { return eval.Baseline(name, w.config(o.card)) })
 	}
-	return entries, nil
+	return entries, designers, nil
 }
 
 // readWorkflow returns the checked DSL that an argument is, or names the file of.

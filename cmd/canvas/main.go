@@ -32,12 +32,20 @@ func main() {
 		},
 	}
 	if err := app.RunContext(ctx, os.Args); err != nil {
-		fmt.Fprintln(os.Stderr, "canvas:", err)
+		fmt.Fprintln(os.Stderr, "canvas:", plainly(err))
 		if errors.As(err, new(usageError)) {
 			os.Exit(2)
 		}
 		os.Exit(1)
 	}
+}
+
+// plainly replaces whatever Ctrl-C happened to cut short by the cause.
+func plainly(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted")
+	}
+	return err
 }
 
 // usageError is a mistake in the command line.

@@ -93,7 +93,11 @@ func (o *options) resolve(c *cli.Context) error {
 		return usagef("unexpected argument %q; see --help", c.Args().First())
 	}
 	if o.config != "" {
-		if err := applyFile(c, o.config); err != nil {
+		var skip []string
+		if c.IsSet("rules") { // the file's values for what that flag decides would undo it
+			skip = []string{"threshold", "lambda", "budget", "size", "checker-weight", "format-weight", "size-weight", "control-weight", "credit"}
+		}
+		if err := applyFile(c, o.config, skip...); err != nil {
 			return asUsage(err)
 		}
 	}

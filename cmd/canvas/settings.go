@@ -17,8 +17,9 @@ import (
 // their values and so is also a --config file.
 const settingsVersion = 1
 
-// applyFile sets each flag that a YAML or JSON file names, unless it is set already.
-func applyFile(c *cli.Context, path string) error {
+// applyFile sets each flag that a YAML or JSON file names, unless it is set
+// already or is among those to skip.
+func applyFile(c *cli.Context, path string, skip ...string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -28,6 +29,9 @@ func applyFile(c *cli.Context, path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if slices.Contains(skip, name) {
+			continue
+		}
 		node := settings[name]
 		if err := applySetting(c, name, &node); err != nil {
 			return fmt.Errorf("%s:%d: %s: %w", path, node.Line, name, err)

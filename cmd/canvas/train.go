@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -128,16 +127,20 @@ func (t *training) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	w, err := t.open(c.Context)
+	job := grpo.Job{Config: t.recipe, LoRA: t.lora, Card: t.card, OnWarm: t.sayWarm, OnStep: t.sayStep}
+	w, err := t.open(c.Context, func(w *world) (err error) {
+		job.Model, err = w.model(c.Context, t.designer, t.card.Precision, true)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	defer w.close()
-	if err := data.dropCode(w.noCode); err != nil {
+	job.Paid = w.cache.Paid
+	if job.Data, err = w.gradable(data.train); err != nil {
 		return err
 	}
-	job := grpo.Job{Config: t.recipe, LoRA: t.lora, Card: t.card, Data: data.train, Paid: w.cache.Paid, OnWarm: t.sayWarm, OnStep: t.sayStep}
-	if job.Model, err = w.model(c.Context, t.designer, t.card.Precision, true); err != nil {
+	if data.heldOut, err = w.gradable(data.heldOut); err != nil {
 		return err
 	}
 	if job.Env, err = w.designerEnv(t.card); err != nil {
@@ -158,15 +161,12 @@ func (t *training) run(c *cli.Context) error {
 		return err
 	}
 
-	sayf("training %s on %d tasks, in %s", t.designer, len(data.train), t.out)
+	sayf("training %s on %d tasks, in %s", t.designer, len(allTasks(job.Data)), t.out)
 	if err = grpo.Train(c.Context, job); err == nil {
-		err = t.conclude(c.Context, w, data)
-	}
-	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted")
+		err = t.conclude(c, w, data)
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nTo continue: %s", err, commandLine("train", "--resume", t.out))
+		return fmt.Errorf("%w\nTo continue: %s", plainly(err), commandLine(c, []string{"train", "--resume", t.out}, "data-dir", "cache-dir"))
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 // trainingData is what --data means to a training run.
 type trainingData struct {
-	train, heldOut []datasets.Task
+	train, heldOut []datasets.Set
 	specs          []string // as they are saved
 	tests          []string // what to evaluate on next
 }
@@ -25,7 +25,7 @@ func (t *training) loadData(c *cli.Context) (data trainingData, err error) {
 	if err != nil {
 		return data, err
 	}
-	data.train = allTasks(sets)
+	data.train = sets
 	for _, set := range sets {
 		if set.Split == datasets.Test && !t.allowTest {
 			return data, usagef("%s:test is a test split, and scores on it mean nothing once trained on; pass --train-on-test if you mean it", set.Name)
@@ -36,7 +36,7 @@ func (t *training) loadData(c *cli.Context) (data trainingData, err error) {
 		}
 		if set.Split == "" {
 			sayf("training on all of %s, so none of it is held out; %[1]s:train would keep some back", set.Name)
-			data.specs, data.tests = append(data.specs, name), append(data.tests, "starter")
+			data.specs = append(data.specs, name)
 			continue
 		}
 		data.specs, data.tests = append(data.specs, name+":"+string(set.Split)), append(data.tests, set.Name+":test")
@@ -45,23 +45,8 @@ func (t *training) loadData(c *cli.Context) (data trainingData, err error) {
 			if err != nil {
 				return data, fmt.Errorf("no tasks for the closing table (--eval-tasks 0 skips it): %w", err)
 			}
-			data.heldOut = append(data.heldOut, allTasks(heldOut)...)
+			data.heldOut = append(data.heldOut, heldOut...)
 		}
 	}
 	return data, nil
 }
-
-// dropCode leaves out the code tasks if there is a reason why they cannot be graded.
-func (d *trainingData) dropCode(reason error) error {
-	if reason == nil || !slices.ContainsFunc(d.train, needsCode) {
-		return nil
-	}
-	d.train, d.heldOut = slices.DeleteFunc(d.train, needsCode), slices.DeleteFunc(d.heldOut, needsCode)
-	if len(d.train) == 0 {
-		return fmt.Errorf("code tasks cannot be graded: %w", reason)
-	}
-	sayf("leaving out the code tasks: %v", reason)
-	return nil
-}
-
-func needsCode(task datasets.Task) bool { return task.Problem.Kind == datasets.Code }

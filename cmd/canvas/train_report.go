@@ -1,16 +1,16 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/urfave/cli/v2"
 
 	"flowcanvas/eval"
-	"flowcanvas/executor"
 	"flowcanvas/grpo"
 	"flowcanvas/internal/rundir"
 	"flowcanvas/policy"
@@ -31,7 +31,8 @@ func (t *training) sayStep(m grpo.Metrics) {
 }
 
 // conclude compares the designer with its starting point and with the executor alone.
-func (t *training) conclude(ctx context.Context, w *world, data trainingData) (err error) {
+func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err error) {
+	ctx := c.Context
 	alone := func(name string) entry {
 		return func(w *world) (eval.Candidate, error) {
 			c, err := eval.Baseline(name, w.config(t.card))
@@ -46,19 +47,20 @@ func (t *training) conclude(ctx context.Context, w *world, data trainingData) (e
 	results := []eval.Result{}
 	if len(data.heldOut) > 0 {
 		entries := []entry{alone("direct"), alone("cot"), designer("designer before GRPO", rundir.WarmStart), designer("designer after GRPO", rundir.Adapter)}
-		if results, err = w.evaluate(ctx, entries, data.heldOut); err != nil {
+		if results, err = w.evaluate(ctx, entries, allTasks(data.heldOut)); err != nil {
 			return err
 		}
 	}
-	next := []string{"eval", "--policy", t.out, "--baseline", "cot", "--limit", "120"}
+	if data.tests == nil {
+		data.tests = []string{"starter"}
+	}
+	args := []string{"eval", "--policy", t.out, "--baseline", "cot", "--limit", "120"}
 	for _, spec := range data.tests {
-		next = append(next, "--data", spec)
+		args = append(args, "--data", spec)
 	}
-	if t.executor != executor.Default {
-		next = append(next, "--executor", t.executor)
-	}
+	next := commandLine(c, args, "data-dir", "cache-dir", "executor", "executor-seed", "max-tokens")
 	if t.json {
-		return printJSON(map[string]any{"out": t.out, "steps": t.recipe.Steps, "results": results, "next": commandLine(next...)})
+		return printJSON(map[string]any{"out": t.out, "steps": t.recipe.Steps, "results": results, "next": next})
 	}
 	if len(results) > 0 {
 		fmt.Println("On held-out tasks:")
@@ -66,12 +68,23 @@ func (t *training) conclude(ctx context.Context, w *world, data trainingData) (e
 			return err
 		}
 	}
-	_, err = fmt.Printf("\nThe designer is in %s. Try it on test tasks:\n  %s\n", t.out, commandLine(next...))
+	_, err = fmt.Printf("\nThe designer is in %s. Try it on test tasks:\n  %s\n", t.out, next)
 	return err
 }
 
-// commandLine is a command to paste, starting as this one was started.
-func commandLine(args ...string) string {
+// commandLine is a command to paste, starting as this one was started. It repeats
+// each of the named flags that differs from its default and from its variable.
+func commandLine(c *cli.Context, args []string, repeat ...string) string {
+	defaults := newOptions()
+	usual := map[string]any{
+		"data-dir": os.Getenv("CANVAS_DATA_DIR"), "cache-dir": cmp.Or(os.Getenv("CANVAS_CACHE_DIR"), defaults.cacheDir),
+		"executor": defaults.executor, "executor-seed": defaults.executorSeed, "max-tokens": defaults.maxTokens,
+	}
+	for _, name := range repeat {
+		if value := c.Value(name); value != usual[name] {
+			args = append(args, "--"+name, fmt.Sprint(value))
+		}
+	}
 	program := shellescape.Quote(os.Args[0])
 	if strings.Contains(os.Args[0], "go-build") {
 		program = "go run ./cmd/canvas"

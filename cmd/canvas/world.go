@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"runtime"
+	"slices"
 
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
@@ -30,7 +33,9 @@ type modelKey struct {
 	precision lm.Precision
 }
 
-func (o *options) open(ctx context.Context) (*world, error) {
+// open loads the executor, after the designers that preload asks for: they are
+// usually smaller, so a mistake in one shows sooner.
+func (o *options) open(ctx context.Context, preload func(*world) error) (*world, error) {
 	cache, err := executor.OpenCache(o.cacheDir)
 	if err != nil {
 		return nil, err
@@ -38,10 +43,13 @@ func (o *options) open(ctx context.Context) (*world, error) {
 	w := &world{cache: cache, sandbox: sandbox.New(), models: map[modelKey]*lm.Model{}, seed: o.seed}
 	checked := make(chan error)
 	go func() { checked <- w.sandbox.Check(ctx) }()
-	backend, err := executor.Open(ctx, o.executor, downloadProgress)
-	if w.noCode = <-checked; err != nil {
+	var backend executor.Executor
+	if err = preload(w); err == nil {
+		backend, err = executor.Open(ctx, o.executor, downloadProgress)
+	}
+	if w.noCode = <-checked; err != nil || ctx.Err() != nil {
 		w.close()
-		return nil, err
+		return nil, cmp.Or(err, ctx.Err())
 	}
 	w.engine = canvas.Engine{
 		Library: operators.Builtin(), Executor: cache.Executor(backend), Sandbox: cache.Runner(w.sandbox),
@@ -58,6 +66,24 @@ func (w *world) close() {
 // config is the environment of a fixed workflow, which fails if it needs code that cannot run.
 func (w *world) config(card policy.Card) env.Config {
 	return env.Config{Engine: w.engine, Rules: card.Rules, MaxTurns: card.MaxTurns}
+}
+
+// gradable leaves out the code tasks if code cannot run, and fails if nothing else is there.
+func (w *world) gradable(sets []datasets.Set) (kept []datasets.Set, err error) {
+	if w.noCode == nil {
+		return sets, nil
+	}
+	for _, set := range sets {
+		all := len(set.Tasks)
+		set.Tasks = slices.DeleteFunc(set.Tasks, func(t datasets.Task) bool { return t.Problem.Kind == datasets.Code })
+		if len(set.Tasks) == 0 {
+			return nil, fmt.Errorf("%s: code tasks cannot be graded: %w", set.Name, w.noCode)
+		}
+		if kept = append(kept, set); len(set.Tasks) < all {
+			sayf("leaving out the %d code tasks of %s: %v", all-len(set.Tasks), set.Name, w.noCode)
+		}
+	}
+	return kept, nil
 }
 
 // designerEnv offers a designer only the operators that can run here.

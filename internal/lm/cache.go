@@ -7,10 +7,6 @@ import (
 	"flowcanvas/internal/kernel"
 )
 
-// minCacheBytes is the KV cache of a small model. A larger one gets half again
-// the size of its weights.
-const minCacheBytes = 512 << 20
-
 // page is the state of up to pageTokens tokens of every sequence that starts
 // with its ancestors' tokens and then its own. Only full pages have children.
 type page struct {
@@ -43,8 +39,7 @@ type cache struct {
 
 func (m *Model) newCache() *cache {
 	c := &cache{kvBytes: 2 * m.Layers * m.KVHeads * m.pageFormat().Bytes(), hidden: m.Hidden}
-	bytes := max(minCacheBytes, 1.5*m.weights()*m.precision.format(true).BytesPerWeight())
-	c.budget = int(bytes) / c.pageBytes()
+	c.budget = m.cacheBytes / c.pageBytes()
 	return c
 }
 

@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/shirou/gopsutil/v4/mem"
 	"golang.org/x/sync/errgroup"
 
 	"flowcanvas/internal/hub"
@@ -44,7 +43,7 @@ func (p Precision) format(storedBF16 bool) kernel.Format {
 // Options say how to load a model.
 type Options struct {
 	Precision Precision
-	Training  bool // count the transposed weights that gradients need against memory
+	Training  bool // count what gradients need against memory
 	Progress  hub.Progress
 }
 
@@ -74,7 +73,8 @@ func load(ctx context.Context, name string, opt Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkMemory(ctx, config, opt); err != nil {
+	cacheBytes, err := fitInMemory(ctx, config, opt)
+	if err != nil {
 		return nil, err
 	}
 	if err := fetchTokenizer(ctx, repo); err != nil {
@@ -85,7 +85,7 @@ func load(ctx context.Context, name string, opt Options) (*Model, error) {
 		return nil, err
 	}
 
-	m := &Model{Config: config, Name: name, Identity: repo.Identity(), precision: opt.Precision, arena: new(kernel.Arena)}
+	m := &Model{Config: config, Name: name, Identity: repo.Identity(), precision: opt.Precision, cacheBytes: cacheBytes, arena: new(kernel.Arena)}
 	var parts errgroup.Group
 	parts.Go(func() (err error) {
 		m.Tokenizer, err = tokenizer.Load(repo.Dir())
@@ -155,29 +155,4 @@ func fetchWeights(ctx context.Context, repo *hub.Repo) ([]string, error) {
 		}
 	}
 	return shards, nil
-}
-
-func checkMemory(ctx context.Context, c Config, opt Options) error {
-	need := c.weights() * opt.Precision.format(c.DType == "bfloat16").BytesPerWeight()
-	if opt.Training {
-		need *= 2
-	}
-	need += 2*float64(c.Vocab)*float64(c.Hidden) + minCacheBytes
-	machine, err := mem.VirtualMemoryWithContext(ctx)
-	if err != nil {
-		return fmt.Errorf("reading the size of memory: %w", err)
-	}
-	if have := float64(min(machine.Total, containerMemory())); need > have {
-		return fmt.Errorf("it needs about %.1f GB of memory and this machine has %.1f GB: choose a smaller model", need/1e9, have/1e9)
-	}
-	return nil
-}
-
-// containerMemory is the limit that a Linux container sets, if any.
-func containerMemory() uint64 {
-	limit := ^uint64(0)
-	if data, err := os.ReadFile("/sys/fs/cgroup/memory.max"); err == nil {
-		_, _ = fmt.Sscan(string(data), &limit) // "max" leaves it unlimited
-	}
-	return limit
 }

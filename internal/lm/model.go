@@ -27,12 +27,13 @@ type Model struct {
 	Identity  string // changes when the weights do
 	Tokenizer *tokenizer.Tokenizer
 
-	precision Precision
-	arena     *kernel.Arena
-	embedding table
-	steps     []step // step i reads slot i and writes slot i+1; slot 0 holds the embeddings
-	linears   []*linear
-	head      head
+	precision  Precision
+	cacheBytes int // for each sampler
+	arena      *kernel.Arena
+	embedding  table
+	steps      []step // step i reads slot i and writes slot i+1; slot 0 holds the embeddings
+	linears    []*linear
+	head       head
 }
 
 // step is one operation in the model.

@@ -112,13 +112,18 @@ func (s *Sampler) serve() {
 			cores.Unlock()
 			return
 		}
-		queue = slices.DeleteFunc(queue, s.retire)
-		batch := queue[:min(len(queue), maxBatch)]
-		s.compute(s.plan(batch))
-		s.choose(batch)
-		queue = slices.DeleteFunc(queue, s.retire)
+		queue = s.pass(queue)
 		cores.Unlock()
 	}
+}
+
+// pass advances the oldest requests, and returns those that are not over.
+func (s *Sampler) pass(queue []*request) []*request {
+	queue = slices.DeleteFunc(queue, s.retire)
+	batch := queue[:min(len(queue), maxBatch)]
+	s.compute(s.plan(batch))
+	s.choose(batch)
+	return slices.DeleteFunc(queue, s.retire)
 }
 
 // retire answers r if it is over or cancelled.

@@ -38,6 +38,27 @@ func TestSamplesDoNotDependOnBatchingCacheOrThreads(t *testing.T) {
 	}
 }
 
+// The second request first waits for a page that the first is computing, while the
+// third takes the memory that it needs.
+func TestAWaitingRequestIsNotStarved(t *testing.T) {
+	s := tiny(t, "llama", F32).NewSampler(nil)
+	s.cache.budget = 20
+	var queue []*request
+	for _, prompt := range [][]int32{randomTokens(1, 20), append(randomTokens(1, 10), randomTokens(2, 400)...), randomTokens(3, 300)} {
+		r := &request{ctx: t.Context(), tokens: prompt, done: make(chan struct{})}
+		r.Next = func(int32, float32) Continuation {
+			return Continuation{Stop: len(prompt) == 20 || len(r.tokens) > len(prompt)+5}
+		}
+		queue = append(queue, r)
+	}
+	for range 100 {
+		queue = s.pass(queue)
+	}
+	if len(queue) > 0 {
+		t.Errorf("%d requests are stuck", len(queue))
+	}
+}
+
 func TestSharedPrefixesAreComputedOnce(t *testing.T) {
 	trainer := must(NewTrainer(trained(tiny(t, "llama", F32), attentionTargets)))
 	seqs := playGroup(t, trainer.Sampler, 12, 1)

@@ -18,7 +18,7 @@ func (s *Sampler) plan(batch []*request) []span {
 	room, c := passRows, s.cache
 	for i, r := range batch {
 		need := pagesFor(len(r.tokens)) - len(r.pages)
-		if r.pages == nil && c.held > 0 && c.held+need+i > c.budget {
+		if r.pages == nil && i > 0 && c.held+need+i > c.budget {
 			break // it would leave those before it no room to grow
 		}
 		for _, young := range slices.Backward(batch[i+1:]) {

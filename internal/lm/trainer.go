@@ -36,10 +36,6 @@ type Score struct{ LogProb, Entropy float32 }
 // respect to each score.
 type Objective func(sequence int, scores []Score) (loss float64, grad []Score)
 
-// tapeBytes bounds the activations kept for one backward pass. A larger batch is
-// split, and a single sequence that is longer gets what it needs.
-const tapeBytes = 1100 << 20
-
 // Trainer computes gradients of one adapter.
 type Trainer struct {
 	// Sampler samples the current policy. It leaves its activations with the trainer,

@@ -92,7 +92,7 @@ def train(template: str, texts: list[str]) -> PreTrainedTokenizerFast:
 
 def write_cases(tok: PreTrainedTokenizerFast, texts: list[str], out: Path) -> None:
     chats = [
-        [{"role": role, "content": text} for role, text in zip(roles, texts[i:])]
+        [{"role": role, "content": text} for role, text in zip(roles, texts[i:], strict=False)]
         for i in range(0, len(texts), len(texts) // 100)
         for roles in (["user"], ["system", "user"], ["user", "assistant", "user"])
     ]
