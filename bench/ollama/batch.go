@@ -35,7 +35,8 @@ func (b bench) batch(ctx context.Context) ([]float64, error) {
 		if err := alone(func() error { return gsm8k(&ours, "canvas", "hf:"+b.model) }); err != nil {
 			return nil, err
 		}
-		if err := b.withOllama(ctx, []string{"OLLAMA_NUM_PARALLEL=16", batchContext}, func(s *ollamatest.Server) error {
+		// On a CPU, Ollama is fastest with its default engine and no flash attention.
+		if err := b.withOllama(ctx, []string{"OLLAMA_NUM_PARALLEL=16", "OLLAMA_FLASH_ATTENTION=0", batchContext}, func(s *ollamatest.Server) error {
 			warm := len(s.Log())
 			err := gsm8k(&theirs, "Ollama", "ollama:"+peerModel, "OLLAMA_HOST="+s.URL, batchContext)
 			// A reply that the executor cuts short costs Ollama a second request, to count its prompt.
