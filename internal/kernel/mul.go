@@ -68,7 +68,11 @@ func (w *Weights) Mul(dst, from, x Mat) {
 	// A task takes a band of rows that stays in the core's cache through a run of panels.
 	const bandBytes, taskWork = 384 << 10, 1 << 23
 	panels, panelBytes := ceilDiv(w.Out, Panel), w.words*lineBytes
-	band := roundUp(ceilDiv(x.Rows, ceilDiv(x.Rows*w.steps*l.rowBytes, bandBytes)), l.maxRows)
+	rowBytes := w.steps * l.rowBytes
+	if w.In <= 2*Panel { // so thin a product is bound by its results
+		rowBytes = 8 * w.Out
+	}
+	band := roundUp(ceilDiv(x.Rows, ceilDiv(x.Rows*rowBytes, bandBytes)), l.maxRows)
 	threads := Threads()
 	runs := min(panels, threads*min(max(min(band, x.Rows)*w.In*w.Out/(threads*taskWork), 1), 8))
 	Parallel(ceilDiv(x.Rows, band)*runs, func(task int) {

@@ -50,11 +50,13 @@ type patch struct {
 	*Adapter
 	in     int
 	parts  []projection
-	lo, hi int // its range of the adapter's parameters
-	// Packed from the parameters, with the scale folded in.
-	down *kernel.Weights
-	back []*kernel.Weights
+	lo, hi int      // its range of the adapter's parameters
+	down   factor   // A
+	up     []factor // each part's B, times the scale
 }
+
+// factor is a matrix packed for the forward product and for the backward one.
+type factor struct{ forward, backward *kernel.Weights }
 
 // NewAdapter returns an adapter that changes nothing yet: as in PEFT, A is
 // uniform in ±1/√in and B is zero.
@@ -102,17 +104,20 @@ func (a *Adapter) Params() []float32 { return a.params }
 // and one that has must be Reset.
 func (a *Adapter) Update(change func(params []float32)) {
 	change(a.params)
-	scale := float32(a.alpha / float64(a.rank))
-	pack := func(m kernel.Mat) *kernel.Weights {
-		return kernel.Heap.Pack(kernel.F32, m.Rows, m.Cols, func(i int, dst []float32) { kernel.Scale(dst, scale, m.Row(i)) })
+	pack := func(m kernel.Mat, scale float32) (w, transposed *kernel.Weights) {
+		w = kernel.Heap.Pack(kernel.F32, m.Rows, m.Cols, func(i int, dst []float32) { kernel.Scale(dst, scale, m.Row(i)) })
+		return w, w.Transposed(0, w.Out)
 	}
 	for p := range a.all {
-		p.down, p.back = pack(p.a(a.params)), nil
-		for i := range p.parts {
-			p.back = append(p.back, pack(p.b(a.params, i)))
+		p.down.forward, p.down.backward = pack(p.a(a.params), 1)
+		p.up = make([]factor, len(p.parts))
+		for i := range p.up {
+			p.up[i].backward, p.up[i].forward = pack(p.b(a.params, i), a.scale())
 		}
 	}
 }
+
+func (a *Adapter) scale() float32 { return float32(a.alpha / float64(a.rank)) }
 
 // Clone returns an independent copy.
 func (a *Adapter) Clone() *Adapter {
@@ -160,8 +165,8 @@ func (p *patch) share(low kernel.Mat, part int) kernel.Mat {
 }
 
 func (p *patch) project(x kernel.Mat, s *kernel.Scratch) kernel.Mat {
-	low := s.Mat(x.Rows, p.down.Out)
-	p.down.Mul(low, kernel.Mat{}, x)
+	low := s.Mat(x.Rows, p.rank*len(p.parts))
+	p.down.forward.Mul(low, kernel.Mat{}, x)
 	return low
 }
 
@@ -170,7 +175,7 @@ func (p *patch) forward(y, x kernel.Mat) {
 	defer s.Release()
 	low := p.project(x, s)
 	for i, part := range p.parts {
-		mulAdd(part.of(y), p.share(low, i), p.b(p.params, i))
+		p.up[i].forward.Mul(part.of(y), part.of(y), p.share(low, i))
 	}
 }
 
@@ -179,25 +184,16 @@ func (p *patch) forward(y, x kernel.Mat) {
 func (p *patch) backward(run *pass, dy, x kernel.Mat, frozen func()) {
 	s := kernel.GetScratch()
 	defer s.Release()
-	low, dlow := p.project(x, s), s.Mat(x.Rows, p.down.Out)
+	low := p.project(x, s)
+	kernel.Scale(low.Data, p.scale(), low.Data)
+	dlow := s.Mat(low.Rows, low.Cols)
 	for i, part := range p.parts {
-		p.back[i].Mul(p.share(dlow, i), kernel.Mat{}, part.of(dy))
+		p.up[i].backward.Mul(p.share(dlow, i), kernel.Mat{}, part.of(dy))
 		sumOuterProducts(p.b(run.gradient, i), p.share(low, i), part.of(dy), run.order)
 	}
 	sumOuterProducts(p.a(run.gradient), dlow, x, run.order)
 	frozen()
-	mulAdd(x, dlow, p.a(p.params))
-}
-
-// mulAdd adds a·b to c on all cores, in bands of rows that stay in cache.
-func mulAdd(c, a, b kernel.Mat) {
-	const band = 12
-	kernel.Split((c.Rows+band-1)/band, band*c.Cols, func(first, last int) {
-		for lo := first * band; lo < min(last*band, c.Rows); lo += band {
-			hi := min(lo+band, c.Rows)
-			kernel.MulAdd(c.Slice(lo, hi), a.Slice(lo, hi), b)
-		}
-	})
+	p.down.backward.Mul(x, x, dlow)
 }
 
 // sumOuterProducts adds aᵀ·b to c, taking the rows of a and b in the given order.

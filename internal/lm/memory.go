@@ -11,7 +11,7 @@ import (
 
 const (
 	// tapeBytes bounds the activations kept for one backward pass. A larger batch is
-	// split, and a single sequence that is longer gets what it needs.
+	// split, and a long sequence gets what it needs.
 	tapeBytes = 1100 << 20
 	// minCacheBytes is the smallest KV cache.
 	minCacheBytes = 512 << 20

@@ -41,8 +41,9 @@ type Trainer struct {
 	// Sampler samples the current policy. It leaves its activations with the trainer,
 	// so a batch that it has just drawn, if it fits, needs no second forward pass.
 	*Sampler
-	spare   *tape // for passes that need no gradient
-	scratch kernel.Scratch
+	batchRows int
+	spare     *tape // for passes that need no gradient
+	scratch   kernel.Scratch
 }
 
 // NewTrainer returns a trainer for an adapter.
@@ -56,8 +57,8 @@ func NewTrainer(a *Adapter) (*Trainer, error) {
 			rowBytes += 4 * m.slotWidth(slot)
 		}
 	}
-	t := &Trainer{Sampler: m.NewSampler(a)}
-	t.resize(min(max(tapeBytes/rowBytes, 1), 4096))
+	t := &Trainer{Sampler: m.NewSampler(a), batchRows: min(max(tapeBytes/rowBytes, 1), 4096)}
+	t.resize(t.batchRows)
 	return t, nil
 }
 
@@ -117,16 +118,20 @@ func (t *Trainer) eachBatch(ctx context.Context, seqs []Sequence, do func(b *bat
 	t.idle.Wait()
 	cores.Lock()
 	defer cores.Unlock()
+	rows, previous := t.batchRows, []int32(nil)
 	for i, s := range seqs {
 		if err := s.check(t.model); err != nil {
 			return fmt.Errorf("sequence %d: %w", i, err)
 		}
-		if n := len(s.scored()); n > t.record.rows() {
-			t.cache.forget()
-			t.resize(n)
-		}
+		// Each batch computes a shared prompt anew, so it gets room for as much again.
+		rows = max(rows, len(s.scored())+sharedPrefix(s.scored(), previous))
+		previous = s.scored()
 	}
-	batches := splitBatches(seqs, t.record.rows())
+	if rows > t.record.rows() {
+		t.cache.forget()
+		t.resize(rows)
+	}
+	batches := splitBatches(seqs, rows)
 	for _, b := range batches {
 		if err := ctx.Err(); err != nil {
 			return err

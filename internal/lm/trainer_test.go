@@ -77,7 +77,8 @@ func TestGradientIsTheSameHoweverItIsComputed(t *testing.T) {
 	if !slices.Equal(recorded, recomputed) {
 		t.Errorf("recorded and recomputed gradients differ by %v", relativeError(recorded, recomputed))
 	}
-	trainer.resize(20) // less than one sequence, so nothing is shared
+	trainer.batchRows = 20 // less than one sequence
+	trainer.resize(20)
 	playGroup(t, trainer.Sampler, 6, 1)
 	if e := relativeError(gradient(seqs), recorded); !(e < 1e-5) {
 		t.Errorf("split batches differ by %v", e)
