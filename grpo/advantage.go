@@ -91,7 +91,13 @@ func (c Config) assignCredit(rules reward.Rules, groups [][]*rollout) {
 					}
 					next = c.standing(rules, r, turn.Edit, g)
 				}
-				structure = append(structure, gain{r, t, place{empty: now.place.empty, structure: now.place.structure}, next.structure - now.structure})
+				// The opening edit is judged by the structure that it led to. By its own
+				// change, a plain solver would lose to any loop, however badly that ends.
+				reached := next.structure
+				if turn.Edit == 0 {
+					reached = c.standing(rules, r, len(r.grades)-1, g).structure
+				}
+				structure = append(structure, gain{r, t, place{empty: now.place.empty, structure: now.place.structure}, reached - now.structure})
 				payoff = append(payoff, gain{r, t, now.place, next.payoff - now.payoff})
 				now = next
 			}
@@ -136,15 +142,24 @@ func (c Config) addGains(gains []gain) {
 	}
 }
 
-// choiceAdvantages gives each choice its turn's advantage. Under EditCredit, the
-// choice to write free text is charged TextCost, since the text is
-// slow to write and defeats the cache.
+// choiceAdvantages gives each choice its turn's advantage. Under EditCredit, the choice
+// to write free text is charged TextCost, since the text is slow and defeats the cache.
+// Its tokens then share one choice's weight, or their noise would drown the actions.
 func (c Config) choiceAdvantages(r *rollout) []float64 {
+	open := make([]float64, len(r.turnAdvantages)) // choices over the whole vocabulary
+	for i, choice := range r.Choices {
+		if choice.Legal.Only == nil {
+			open[r.TurnOf[i]]++
+		}
+	}
 	advantages := make([]float64, len(r.Choices))
 	for i, choice := range r.Choices {
 		advantages[i] = r.turnAdvantages[r.TurnOf[i]]
-		wordy := choice.Legal.Only[len(choice.Legal.Only)-choice.Aside:]
-		if c.Credit == EditCredit && slices.Contains(wordy, r.Tokens[choice.At]) {
+		switch only := choice.Legal.Only; {
+		case c.Credit != EditCredit:
+		case only == nil:
+			advantages[i] /= open[r.TurnOf[i]]
+		case slices.Contains(only[len(only)-choice.Aside:], r.Tokens[choice.At]):
 			advantages[i] -= c.EditWeight * c.TextCost
 		}
 	}

@@ -85,8 +85,8 @@ func TestEditCredit(t *testing.T) {
 		group []*rollout
 		want  []float64 // the first rollout's advantages, over the edit weight
 	}{
-		{"alone, each edit gets its own change", []*rollout{play("a", 1, true)}, []float64{0.97, 0.97, 0.54, 0}},
-		{"the gate holds back the answer", []*rollout{play("a", 1, false)}, []float64{-0.03, -0.03, 0.54, 0}},
+		{"alone, an edit gets its own change, and the first the final structure", []*rollout{play("a", 1, true)}, []float64{1.51, 1.51, 0.54, 0}},
+		{"the gate holds back the answer", []*rollout{play("a", 1, false)}, []float64{0.51, 0.51, 0.54, 0}},
 		{"what peers gain too is no advantage", []*rollout{play("a", 1, true), play("b", 0, true)}, []float64{1, 1, 0, 0}},
 	} {
 		config.assignCredit(rules, [][]*rollout{c.group})
@@ -101,11 +101,11 @@ func TestEditCredit(t *testing.T) {
 	}
 }
 
-func TestOnlyTheChoiceToWriteIsCharged(t *testing.T) {
+func TestFreeTextIsChargedOnceAndWeighsAsOneChoice(t *testing.T) {
 	r, offer := &rollout{turnAdvantages: []float64{1}}, lm.Legal{Only: []int32{5, 6}}
-	r.Tokens, r.TurnOf = []int32{0, 5, 6, 6}, []int{0, 0, 0}
-	r.Choices = []lm.Choice{{At: 1, Legal: offer, Aside: 1}, {At: 2, Legal: offer, Aside: 1}, {At: 3}}
-	if got := (Config{Credit: EditCredit, EditWeight: 2, TextCost: 0.25}).choiceAdvantages(r); !slices.Equal(got, []float64{1, 0.5, 1}) {
+	r.Tokens, r.TurnOf = []int32{0, 5, 6, 6, 6}, []int{0, 0, 0, 0}
+	r.Choices = []lm.Choice{{At: 1, Legal: offer, Aside: 1}, {At: 2, Legal: offer, Aside: 1}, {At: 3}, {At: 4}}
+	if got := (Config{Credit: EditCredit, EditWeight: 2, TextCost: 0.25}).choiceAdvantages(r); !slices.Equal(got, []float64{1, 0.5, 0.5, 0.5}) {
 		t.Errorf("advantages %v", got)
 	}
 }
