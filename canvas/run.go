@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,8 +26,12 @@ type Engine struct {
 
 // Cost is what the executor is asked for when no cache is shared.
 type Cost struct {
-	Calls  int `json:"calls"`
-	Tokens int `json:"tokens"`
+	Calls        int     `json:"calls"`
+	Tokens       int     `json:"tokens"`
+	OutputTokens int     `json:"output_tokens"`       // the part of Tokens that the executor wrote
+	Truncated    int     `json:"truncated,omitempty"` // replies that ran into their limit
+	Programs     int     `json:"programs,omitempty"`  // runs in the sandbox
+	Dollars      float64 `json:"dollars,omitempty"`
 }
 
 func (c *Cost) add(d Cost) { c.Calls, c.Tokens = c.Calls+d.Calls, c.Tokens+d.Tokens }
@@ -71,6 +76,9 @@ func (e Engine) Session(problem datasets.Problem) *Session {
 // Cost covers every graph that the session has run, with the nodes that were later
 // deleted or run again. A reply that the session remembers counts once.
 func (s *Session) Cost() Cost { return s.memory.cost }
+
+// Latency is how long the session's calls would keep someone waiting with an empty cache.
+func (s *Session) Latency() time.Duration { return s.memory.latency }
 
 // Run executes a graph. An error is an invalid graph or an outage; what the
 // workflow itself got wrong is in the values' Failure.

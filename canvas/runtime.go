@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"flowcanvas/executor"
 	"flowcanvas/internal/sandbox"
@@ -23,6 +24,7 @@ type memory struct {
 	programs map[sandbox.Program]sandbox.Result
 	asked    []*samples // one entry for each request of the current run
 	cost     Cost
+	latency  time.Duration
 }
 
 // samples holds the replies to one request.
@@ -115,9 +117,9 @@ func (r *runtime) Complete(ctx context.Context, req executor.Request) (executor.
 		}
 		reply.Cached = false
 		s.replies[k] = reply
-		m.cost.add(Cost{1, reply.Tokens()})
+		m.cost.add(Cost{Calls: 1, Tokens: reply.Tokens()})
 	}
-	r.cost.add(Cost{1, reply.Tokens()})
+	r.cost.add(Cost{Calls: 1, Tokens: reply.Tokens()})
 	return reply, nil
 }
 

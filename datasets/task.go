@@ -14,7 +14,25 @@ const (
 	QA     Kind = "qa"
 	Code   Kind = "code"
 	Choice Kind = "choice"
+	Label  Kind = "label" // classification, into one of [Problem.Labels]
 )
+
+// Form is the shape of the code that a task asks for.
+type Form string
+
+// The forms of code.
+const (
+	Function Form = ""        // defines the entry point
+	Script   Form = "script"  // reads standard input and prints
+	Snippet  Form = "snippet" // fills the gap in the problem's own code, as in DS-1000
+)
+
+// Case is an input and the output that it must give. For a script they are text.
+// For a function they are JSON: the list of arguments, and the result.
+type Case struct {
+	Input  string `json:"input"`
+	Output string `json:"output"`
+}
 
 // Problem is the public half of a task.
 type Problem struct {
@@ -22,12 +40,20 @@ type Problem struct {
 	Text       string   `json:"text"`
 	EntryPoint string   `json:"entry_point,omitempty"` // code: the function to define
 	Examples   []string `json:"examples,omitempty"`    // code: public Python assertions
+	Form       Form     `json:"form,omitempty"`        // code
+	Samples    []Case   `json:"samples,omitempty"`     // script: the cases that the text itself shows
+	Labels     []string `json:"labels,omitempty"`      // label: the classes
+	MayAbstain bool     `json:"may_abstain,omitempty"` // qa: the passage may hold no answer
 }
 
 // Gold is the private half of a task.
 type Gold struct {
-	Answers []string // any of them is right
-	Test    string   // code: Python that raises unless the solution is right
+	Answers      []string // any of them is right
+	Unanswerable bool     // qa: only abstaining is right
+	// Test is Python that raises unless a function is right, or a snippet's DS-1000 test program.
+	Test      string
+	Cases     []Case // code: all must hold, as well as any Test
+	Reference string // code: the publisher's solution, if there is one
 }
 
 // Task is one problem and the means to grade it.

@@ -31,7 +31,8 @@ const DefaultMaxTurns = 20
 type Config struct {
 	Engine   canvas.Engine // without an executor, the environment is dry
 	Rules    reward.Rules
-	MaxTurns int // 0 means DefaultMaxTurns
+	Grader   reward.Grader // nil means [reward.Grade] with the engine's sandbox
+	MaxTurns int           // 0 means DefaultMaxTurns
 	// NoFeedback leaves results out of observations and runs the graph only at the end.
 	NoFeedback bool
 }
@@ -52,6 +53,11 @@ func New(config Config) (*Env, error) {
 	config.MaxTurns = cmp.Or(config.MaxTurns, DefaultMaxTurns)
 	if config.MaxTurns < 2 {
 		return nil, fmt.Errorf("the turn limit is %d; adding one operator takes 2 turns", config.MaxTurns)
+	}
+	if config.Grader == nil {
+		config.Grader = func(ctx context.Context, task datasets.Task, reply string) (reward.Graded, error) {
+			return reward.Grade(ctx, config.Engine.Sandbox, task, reply)
+		}
 	}
 	library := config.Engine.Library
 	names := canvas.Names(library)

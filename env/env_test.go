@@ -197,7 +197,7 @@ func TestGradesWithAndWithoutFeedback(t *testing.T) {
 		if err != nil || !slices.Equal(grades, want) {
 			t.Errorf("grades %+v, %v; want %+v", grades, err, want)
 		}
-		if fixed, err := e.Score(t.Context(), task, result.Graph); err != nil || fixed.Parts != result.Parts || fixed.Extracted != "42" {
+		if fixed, err := e.Score(t.Context(), task, result.Graph); err != nil || fixed.Parts != result.Parts || fixed.Grade.Extracted != "42" {
 			t.Errorf("Score gave %+v, %v; want %+v", fixed, err, result.Parts)
 		}
 	}

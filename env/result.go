@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"flowcanvas/canvas"
 	"flowcanvas/operators"
@@ -18,17 +19,19 @@ const NoEdit = -1
 
 // Result is the record of an episode. It holds nothing of the task's gold.
 type Result struct {
-	Version   int             `json:"version"`
-	TaskID    string          `json:"task_id"`
-	Stop      StopReason      `json:"stop"`
-	DSL       string          `json:"dsl"`
-	Graph     canvas.Graph    `json:"graph"`
-	Output    operators.Value `json:"output"`    // its Text was graded
-	Extracted string          `json:"extracted"` // what the grader took for the answer
-	Parts     reward.Parts    `json:"parts"`
-	Cost      canvas.Cost     `json:"cost"`
-	Turns     []Turn          `json:"turns,omitempty"`
-	Trace     []canvas.Visit  `json:"trace,omitempty"` // of the final graph
+	Version int             `json:"version"`
+	TaskID  string          `json:"task_id"`
+	Stop    StopReason      `json:"stop"`
+	DSL     string          `json:"dsl"`
+	Graph   canvas.Graph    `json:"graph"`
+	Output  operators.Value `json:"output"` // its Text was graded
+	Grade   reward.Graded   `json:"grade"`
+	Parts   reward.Parts    `json:"parts"`
+	Cost    canvas.Cost     `json:"cost"`
+	Turns   []Turn          `json:"turns,omitempty"`
+	Trace   []canvas.Visit  `json:"trace,omitempty"` // of the final graph
+	// Latency is [canvas.Session.Latency]. It is not stored, since no two runs agree on it.
+	Latency time.Duration `json:"-"`
 }
 
 // Turn is one observation and the designer's reply to it.
@@ -50,10 +53,10 @@ func (ep *Episode) Result() Result {
 	}
 	result := Result{
 		Version: resultVersion, TaskID: ep.task.ID, Stop: ep.shown.Stop, DSL: ep.graph.String(), Graph: ep.graph,
-		Output: ep.run.Output, Parts: ep.parts, Cost: ep.session.Cost(), Turns: turns, Trace: ep.run.Trace,
+		Output: ep.run.Output, Parts: ep.parts, Cost: ep.session.Cost(), Turns: turns, Trace: ep.run.Trace, Latency: ep.session.Latency(),
 	}
 	if ep.shown.Done {
-		result.Extracted = ep.grades[ep.run.Output.Text].Extracted
+		result.Grade = ep.grades[ep.run.Output.Text]
 	}
 	return result
 }
@@ -100,7 +103,7 @@ func (ep *Episode) score(ctx context.Context, s snapshot) (reward.Parts, error) 
 	graded, known := ep.grades[s.answer]
 	if !known && s.answer != "" {
 		var err error
-		if graded, err = reward.Grade(ctx, ep.env.config.Engine.Sandbox, ep.task, s.answer); err != nil {
+		if graded, err = ep.env.config.Grader(ctx, ep.task, s.answer); err != nil {
 			return reward.Parts{}, fmt.Errorf("grading: %w", err)
 		}
 		if ep.grades == nil {

@@ -17,6 +17,10 @@ import (
 // ErrTooLong reports a prompt that does not fit the model's context.
 var ErrTooLong = errors.New("prompt is longer than the model's context")
 
+// ErrHalted marks an outage that trying other tasks will not get past, such as a
+// revoked key, a spent quota or token cap, or a server that stays down.
+var ErrHalted = errors.New("the executor cannot go on")
+
 // Executor answers chat requests. It is safe for concurrent use.
 type Executor interface {
 	// Identity names the weights and endpoint that answer. Executors with equal

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -120,4 +122,21 @@ func readWorkflow(given string) (string, error) {
 		err = errors.New("the workflow is empty")
 	}
 	return graph.String(), err
+}
+
+// evaluate scores the entries in turn.
+func (w *world) evaluate(ctx context.Context, entries []entry, tasks []datasets.Task) ([]eval.Result, error) {
+	results := make([]eval.Result, len(entries))
+	for i, candidate := range entries {
+		runtime.GC() // frees the arenas of the last trainer or sampler
+		c, err := candidate(w)
+		if err != nil {
+			return nil, err
+		}
+		progress := newMeter(int64(len(tasks)), func(done int64) { sayf("evaluating %s: %d of %d tasks", c.Name, done, len(tasks)) })
+		if results[i], err = eval.Run(ctx, c, tasks, w.seed, func() { progress.add(1) }); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
 }

@@ -9,9 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"flowcanvas/datasets"
 	"flowcanvas/env"
-	"flowcanvas/executor"
 	"flowcanvas/internal/kernel"
 	"flowcanvas/internal/lm"
 	"flowcanvas/policy"
@@ -28,20 +26,21 @@ const (
 
 // options are the settings that every command has.
 type options struct {
-	json                       bool
-	seed                       uint64
-	config, dataDir, cacheDir  string
-	limit                      int
-	designer, executor, kernel string
-	executorSeed               int64
-	maxTokens                  int
-	preset                     string
-	card                       policy.Card
+	dataOptions
+	executorOptions
+	graderOptions
+	json             bool
+	seed             uint64
+	config, cacheDir string
+	designer, kernel string
+	preset           string
+	card             policy.Card
 }
 
 func newOptions() *options {
 	o := &options{
-		designer: "HuggingFaceTB/SmolLM2-135M-Instruct", executor: executor.Default, kernel: kernel.Name(), preset: "default",
+		executorOptions: newExecutorOptions(),
+		designer:        "HuggingFaceTB/SmolLM2-135M-Instruct", kernel: kernel.Name(), preset: "default",
 		card: policy.Card{Style: policy.Style{ThinkTokens: 16, PromptTokens: 24}, Precision: lm.BF16, MaxTurns: env.DefaultMaxTurns},
 	}
 	o.card.Rules, _ = reward.Preset(o.preset)
@@ -53,9 +52,6 @@ func newOptions() *options {
 
 func (o *options) flags() []cli.Flag {
 	flags := []cli.Flag{
-		&cli.StringSliceFlag{Name: "data", Usage: "`TASKS`: starter, gsm8k, humaneval or a file, with an optional :train, :validation or :test; repeat it to mix"},
-		intFlag(general, &o.limit, "limit", "use only the first `N` tasks of each --data; 0 for all"),
-		stringFlag(general, &o.dataDir, "data-dir", "`DIR` of benchmark files, used before any download", "CANVAS_DATA_DIR"),
 		stringFlag(general, &o.cacheDir, "cache-dir", "`DIR` for executor replies and data sets", "CANVAS_CACHE_DIR"),
 		stringFlag(general, &o.config, "config", "read settings from a YAML `FILE`; flags win"),
 		boolFlag(general, &o.json, "json", "print the result as JSON"),
@@ -66,16 +62,13 @@ func (o *options) flags() []cli.Flag {
 		intFlag(models, &o.card.ThinkTokens, "think-tokens", "longest reflection before an action; 0 for none"),
 		intFlag(models, &o.card.PromptTokens, "prompt-tokens", "longest prompt that the designer may write; 0 for none"),
 		boolFlag(models, &o.card.NoActionMask, "no-action-mask", "let the designer write illegal actions"),
-		stringFlag(models, &o.executor, "executor", "hf:NAME_OR_FOLDER, ollama:MODEL or openai:MODEL"),
-		&cli.Int64Flag{Category: models, Name: "executor-seed", Usage: "seeds the samples that answer repeated requests", Destination: &o.executorSeed},
-		intFlag(models, &o.maxTokens, "max-tokens", "longest executor reply; 0 keeps each operator's own limit"),
 		stringFlag(models, &o.kernel, "kernels", fmt.Sprintf("instruction set, one of %v", kernel.Names()), "CANVAS_KERNELS"),
 
 		stringFlag(rewards, &o.preset, "rules", "default, paper or lean; the flags below override it"),
 		intFlag(rewards, &o.card.MaxTurns, "max-turns", "turns in an episode"),
 	}
 	r := &o.card.Rules
-	return append(flags,
+	return slices.Concat(o.dataFlags(), flags, o.executorFlags(), o.graderFlags(), []cli.Flag{
 		floatFlag(rewards, &r.Threshold, "threshold", "structural reward that releases the answer's share"),
 		floatFlag(rewards, &r.Lambda, "lambda", "share of the answer's reward lost at the full budget"),
 		intFlag(rewards, &r.Budget, "budget", "executor tokens at which that cost is full"),
@@ -84,7 +77,7 @@ func (o *options) flags() []cli.Flag {
 		floatFlag(rewards, &r.Weights.Format, "format-weight", "reward for Format"),
 		floatFlag(rewards, &r.Weights.Size, "size-weight", "reward for size"),
 		floatFlag(rewards, &r.Weights.Control, "control-weight", "reward for a control structure"),
-	)
+	})
 }
 
 // resolve reads --config, fills in what follows from other settings, and checks the result.
@@ -108,14 +101,12 @@ func (o *options) resolve(c *cli.Context) error {
 	}
 	o.card = o.override(c, base)
 	switch {
-	case o.limit < 0 || o.maxTokens < 0:
-		err = errors.New("limit and max-tokens cannot be negative")
 	case o.card.MaxTurns < 2:
 		err = errors.New("max-turns must be at least 2")
 	case o.card.Precision != lm.BF16 && o.card.Precision != lm.F32:
 		err = errors.New("precision must be bf16 or f32")
 	}
-	return asUsage(errors.Join(err, o.card.Validate(), o.card.Rules.Validate(), kernel.Use(o.kernel), executor.CheckSpec(o.executor)))
+	return asUsage(errors.Join(err, o.card.Validate(), o.card.Rules.Validate(), kernel.Use(o.kernel), o.checkData(), o.checkExecutor()))
 }
 
 // override returns card with each setting that the user gave in place of its own.
@@ -144,27 +135,4 @@ func replace[T any](c *cli.Context, flag string, setting *T, given T) {
 	if c.IsSet(flag) {
 		*setting = given
 	}
-}
-
-// load reads the first limit tasks, or all, of each spec. A bare name means split.
-func (o *options) load(c *cli.Context, specs []string, split datasets.Split, limit int) ([]datasets.Set, error) {
-	sets := make([]datasets.Set, len(specs))
-	for i, spec := range specs {
-		set, err := datasets.Load(c.Context, spec, datasets.Options{Dir: o.dataDir, CacheDir: o.cacheDir, Split: split, Progress: downloadProgress})
-		if err != nil {
-			return nil, err
-		}
-		if limit > 0 {
-			set.Tasks = set.Tasks[:min(limit, len(set.Tasks))]
-		}
-		sets[i] = set
-	}
-	return sets, nil
-}
-
-func allTasks(sets []datasets.Set) (tasks []datasets.Task) {
-	for _, set := range sets {
-		tasks = slices.Concat(tasks, set.Tasks)
-	}
-	return tasks
 }

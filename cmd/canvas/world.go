@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"flowcanvas/canvas"
@@ -14,13 +13,14 @@ import (
 	"flowcanvas/executor"
 	"flowcanvas/internal/lm"
 	"flowcanvas/internal/sandbox"
-	"flowcanvas/operators"
 	"flowcanvas/policy"
+	"flowcanvas/reward"
 )
 
 // world is the executor, sandbox and models that a command works with.
 type world struct {
 	engine  canvas.Engine
+	grader  reward.Grader
 	cache   *executor.Cache
 	sandbox *sandbox.Sandbox
 	noCode  error // why code cannot run, if it cannot
@@ -52,9 +52,10 @@ func (o *options) open(ctx context.Context, preload func(*world) error) (*world,
 		return nil, cmp.Or(err, ctx.Err())
 	}
 	w.engine = canvas.Engine{
-		Library: operators.Builtin(), Executor: cache.Executor(backend), Sandbox: cache.Runner(w.sandbox),
+		Library: o.library, Executor: cache.Executor(backend), Sandbox: cache.Runner(w.sandbox),
 		Seed: o.executorSeed, MaxTokens: o.maxTokens,
 	}
+	w.grader = o.grader(w.engine.Sandbox)
 	return w, nil
 }
 
@@ -65,7 +66,7 @@ func (w *world) close() {
 
 // config is the environment of a fixed workflow, which fails if it needs code that cannot run.
 func (w *world) config(card policy.Card) env.Config {
-	return env.Config{Engine: w.engine, Rules: card.Rules, MaxTurns: card.MaxTurns}
+	return env.Config{Engine: w.engine, Grader: w.grader, Rules: card.Rules, MaxTurns: card.MaxTurns}
 }
 
 // gradable leaves out the code tasks if code cannot run, and fails if nothing else is there.
@@ -116,21 +117,4 @@ func (w *world) designer(ctx context.Context, name string, saved policy.Saved) (
 	}
 	e, err := w.designerEnv(saved.Card)
 	return eval.Candidate{Name: name, Policy: policy.NewDesigner(e, model.NewSampler(adapter), saved.Style)}, err
-}
-
-// evaluate scores the entries in turn.
-func (w *world) evaluate(ctx context.Context, entries []entry, tasks []datasets.Task) ([]eval.Result, error) {
-	results := make([]eval.Result, len(entries))
-	for i, candidate := range entries {
-		runtime.GC() // frees the arenas of the last trainer or sampler
-		c, err := candidate(w)
-		if err != nil {
-			return nil, err
-		}
-		progress := newMeter(int64(len(tasks)), func(done int64) { sayf("evaluating %s: %d of %d tasks", c.Name, done, len(tasks)) })
-		if results[i], err = eval.Run(ctx, c, tasks, w.seed, func() { progress.add(1) }); err != nil {
-			return nil, err
-		}
-	}
-	return results, nil
 }
