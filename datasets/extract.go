@@ -7,15 +7,20 @@ import (
 )
 
 // Extract returns the answer that reply finally gives to p: a number, a phrase, an
-// option letter or Python source, according to p's kind. It is empty if there is none.
+// option letter, a label or Python source, according to p's kind. It is empty if there is none.
 func (p Problem) Extract(reply string) string {
 	switch p.Kind {
 	case Math:
 		return answer.Math(reply)
 	case Choice:
 		return answer.Choice(reply)
+	case Label:
+		return answer.Label(reply, p.Labels)
 	case Code:
-		return answer.Code(reply, p.EntryPoint)
+		if p.Form == Function {
+			return answer.Code(reply, p.EntryPoint)
+		}
+		return p.extractCode(reply)
 	default:
 		return answer.Short(reply)
 	}
@@ -32,6 +37,8 @@ func (p Problem) Match(got, want string) float64 {
 		same = answer.SameMath(got, want)
 	case p.Kind == Choice:
 		same = got == answer.Choice(want)
+	case p.Kind == Label:
+		same = same || got == answer.Label(want, p.Labels)
 	case p.Kind == QA:
 		return answer.F1(norm.NFC.String(got), norm.NFC.String(want))
 	}

@@ -2,10 +2,8 @@ package reward
 
 import (
 	"context"
-	"fmt"
 
 	"flowcanvas/datasets"
-	"flowcanvas/internal/answer"
 	"flowcanvas/internal/sandbox"
 )
 
@@ -26,28 +24,12 @@ type Grader func(ctx context.Context, task datasets.Task, reply string) (Graded,
 // graded, never that it is wrong.
 func Grade(ctx context.Context, runner sandbox.Runner, task datasets.Task, reply string) (Graded, error) {
 	p := task.Problem
+	if p.Kind == datasets.Code {
+		return gradeCode(ctx, runner, task, reply)
+	}
 	graded := Graded{Extracted: p.Extract(reply)}
-	if p.Kind != datasets.Code {
-		for _, want := range task.Gold.Answers {
-			graded.Score = max(graded.Score, p.Match(graded.Extracted, want))
-		}
-		return graded, nil
-	}
-	if task.Gold.Test == "" {
-		return Graded{}, fmt.Errorf("grading %s: the task has no test", task.ID)
-	}
-	if runner == nil {
-		return Graded{}, fmt.Errorf("grading %s: %w", task.ID, sandbox.ErrUnavailable)
-	}
-	result, err := runner.Run(ctx, sandbox.Program{
-		Code:  answer.Program(p.Text, p.EntryPoint, graded.Extracted),
-		Check: task.Gold.Test,
-	})
-	if err != nil {
-		return Graded{}, fmt.Errorf("grading %s: %w", task.ID, err)
-	}
-	if result.Finished && graded.Extracted != "" {
-		graded.Score = 1
+	for _, want := range task.Gold.Answers {
+		graded.Score = max(graded.Score, p.Match(graded.Extracted, want))
 	}
 	return graded, nil
 }
