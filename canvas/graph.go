@@ -18,6 +18,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"flowcanvas/actions"
 	"flowcanvas/operators"
 )
@@ -177,6 +179,11 @@ type storedGraph struct {
 // MarshalJSON writes the graph with its ids, its prompts and the format's version.
 func (g Graph) MarshalJSON() ([]byte, error) {
 	return json.Marshal(storedGraph{formatVersion, g.Stages, g.LastID})
+}
+
+// EncodeMsgpack writes the same fields as MarshalJSON, given an encoder that reads JSON tags.
+func (g Graph) EncodeMsgpack(e *msgpack.Encoder) error {
+	return e.Encode(storedGraph{formatVersion, g.Stages, g.LastID})
 }
 
 // UnmarshalJSON reads what MarshalJSON writes. It leaves validation to [Graph.Check].

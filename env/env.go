@@ -43,6 +43,7 @@ type Env struct {
 	names        []string
 	choices      choices
 	instructions string
+	maxTokens    int
 }
 
 // New checks a configuration.
@@ -72,7 +73,7 @@ func New(config Config) (*Env, error) {
 	if !slices.ContainsFunc(library, func(op operators.Operator) bool { return op.Role == operators.Solver }) {
 		return nil, errors.New("no operator is a solver, so no workflow could answer")
 	}
-	return &Env{config, names, newChoices(library), instructions(library)}, nil
+	return &Env{config: config, names: names, choices: newChoices(library), instructions: instructions(library)}, nil
 }
 
 // Instructions is the designer's system message, the same for every episode.
@@ -84,6 +85,14 @@ func (e *Env) Dry() *Env {
 	dry := *e
 	dry.config.Engine.Executor, dry.config.Engine.Sandbox = nil, nil
 	return &dry
+}
+
+// WithMaxTokens returns an environment whose episodes end with [TokenLimit] after the
+// edit that brings their executor tokens to n. 0 sets no limit.
+func (e *Env) WithMaxTokens(n int) *Env {
+	limited := *e
+	limited.maxTokens = n
+	return &limited
 }
 
 func (e *Env) dry() bool { return e.config.Engine.Executor == nil }

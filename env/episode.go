@@ -22,10 +22,13 @@ type StopReason string
 const (
 	Finished   StopReason = "finished"
 	TurnLimit  StopReason = "turn_limit"
-	TokenLimit StopReason = "token_limit" // the designer's context is full
+	TokenLimit StopReason = "token_limit" // the designer's context is full, or the executor's allowance spent
 	Timeout    StopReason = "timeout"
 	Outage     StopReason = "outage" // a call returned an error; there is no reward
 )
+
+// Truncates reports whether the episode was cut short, with its graph scored as it stood.
+func (r StopReason) Truncates() bool { return r == TurnLimit || r == TokenLimit || r == Timeout }
 
 // Observation is what the designer sees next.
 type Observation struct {
@@ -88,6 +91,9 @@ func (ep *Episode) Step(ctx context.Context, text string) (Observation, error) {
 		if err := ep.land(ctx); err != nil {
 			return ep.fail(err)
 		}
+		if limit := ep.env.maxTokens; limit > 0 && ep.session.Cost().Tokens >= limit {
+			return ep.end(ctx, TokenLimit)
+		}
 		message = ep.report(next)
 	}
 	if ep.turnsLeft() == 0 {
@@ -102,7 +108,7 @@ func (ep *Episode) Truncate(ctx context.Context, reason StopReason) (Observation
 	switch {
 	case ep.shown.Done:
 		return Observation{}, ErrDone
-	case reason != TurnLimit && reason != TokenLimit && reason != Timeout:
+	case !reason.Truncates():
 		return Observation{}, fmt.Errorf("%q is no reason to truncate an episode", reason)
 	}
 	return ep.end(ctx, reason)

@@ -64,6 +64,35 @@ func (g Grammar) Next(words []string) Next {
 	return next
 }
 
+// Pattern is a set of legal actions: any one of each slot's words, joined by spaces.
+type Pattern struct {
+	Words [][]string `json:"words"` // shared, so not to be changed
+	Text  bool       `json:"text"`  // a space and free text follow
+}
+
+// Patterns spells out the whole grammar, for a designer in another process.
+func (g Grammar) Patterns() (patterns []Pattern) {
+	var walk func(words []string, slots [][]string)
+	walk = func(words []string, slots [][]string) {
+		next := g.after(words)
+		if next.End || next.Text {
+			patterns = append(patterns, Pattern{slots, next.Text})
+		}
+		// Only the verb and the node to modify decide what may follow.
+		width := max(len(next.Words), 1)
+		if len(words) == 0 || len(words) == 1 && words[0] == string(actions.Modify) {
+			width = 1
+		}
+		for slot := range slices.Chunk(next.Words, width) {
+			walk(append(slices.Clip(words), slot[0]), append(slices.Clip(slots), slot))
+		}
+	}
+	if g.choices != nil {
+		walk(nil, nil)
+	}
+	return patterns
+}
+
 // after is Next for words that are known to be legal.
 func (g Grammar) after(words []string) Next {
 	if g.prompting {

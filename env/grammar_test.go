@@ -1,6 +1,7 @@
 package env_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -89,6 +90,45 @@ func TestNextWords(t *testing.T) {
 	} {
 		if got := ep.Legal().Next(strings.Fields(words)); !reflect.DeepEqual(got, want) {
 			t.Errorf("after %q: %+v; want %+v", words, got, want)
+		}
+	}
+}
+
+func TestPatternsHoldExactlyTheSentences(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 10 {
+		ep, seen := newEnv(t, func(c *env.Config) { c.MaxTurns = 2 + rng.IntN(20) }).Dry().Reset(task)
+		for ; !seen.Done; seen, _ = ep.Step(t.Context(), sentence(t, ep.Legal(), rng)) {
+			g := ep.Legal()
+			var walked, spelt []string
+			var walk func(words []string)
+			walk = func(words []string) {
+				next := g.Next(words)
+				if next.End || next.Text {
+					walked = append(walked, fmt.Sprint(words, next.Text))
+				}
+				for _, word := range next.Words {
+					walk(append(slices.Clip(words), word))
+				}
+			}
+			walk(nil)
+			var spell func(p env.Pattern, words []string)
+			spell = func(p env.Pattern, words []string) {
+				if len(words) == len(p.Words) {
+					spelt = append(spelt, fmt.Sprint(words, p.Text))
+					return
+				}
+				for _, word := range p.Words[len(words)] {
+					spell(p, append(slices.Clip(words), word))
+				}
+			}
+			for _, p := range g.Patterns() {
+				spell(p, nil)
+			}
+			slices.Sort(walked)
+			if slices.Sort(spelt); !slices.Equal(walked, spelt) {
+				t.Fatalf("on %s the grammar has %d sentences and its patterns %d", ep.Result().DSL, len(walked), len(spelt))
+			}
 		}
 	}
 }

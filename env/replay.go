@@ -24,7 +24,7 @@ func (e *Env) Replay(ctx context.Context, task datasets.Task, recorded Result) e
 			return fmt.Errorf("turn %d: %w", i+1, err)
 		}
 	}
-	if !seen.Done && (recorded.Stop == TurnLimit || recorded.Stop == TokenLimit || recorded.Stop == Timeout) {
+	if !seen.Done && recorded.Stop.Truncates() {
 		if _, err := ep.Truncate(ctx, recorded.Stop); err != nil {
 			return err
 		}

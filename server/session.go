@@ -1,0 +1,111 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"flowcanvas/env"
+)
+
+// session is one client's current episode, whatever carries its messages.
+type session struct {
+	server  *Server
+	episode *env.Episode // nil before the first reset
+	legal   bool
+	state   state
+}
+
+// answer carries out one message. It returns no frame for a close.
+func (s *session) answer(ctx context.Context, message any) (*frame, *fault) {
+	in, f := object("message", message, "type", "data")
+	if f != nil {
+		return nil, f
+	}
+	var out outcome
+	switch in["type"] {
+	case "reset":
+		out, f = s.reset(in["data"])
+	case "step":
+		out, f = s.step(ctx, in["data"])
+	case "state":
+		return &frame{"state", s.currentState()}, nil
+	case "mcp":
+		return &frame{"mcp", answerRPC(in["data"])}, nil
+	case "close":
+		return nil, nil
+	default:
+		return nil, faultf(unknownType, "unknown message type %.40q; use reset, step, state or close", asText(in["type"]))
+	}
+	return &frame{"observation", &out}, f
+}
+
+func (s *session) reset(data any) (outcome, *fault) {
+	request, f := parseReset(data)
+	if f != nil {
+		return outcome{}, f
+	}
+	task, f := s.server.tasks.choose(request)
+	if f != nil {
+		return outcome{}, f
+	}
+	e := s.server.config.Env
+	episode, seen := e.Reset(task)
+	*s = session{s.server, episode, request.legal, state{EpisodeID: request.episodeID, TaskID: task.ID}}
+	out := s.show(seen)
+	out.Observation.Instructions, out.Observation.TaskID = e.Instructions(), task.ID
+	return out, nil
+}
+
+func (s *session) step(ctx context.Context, data any) (outcome, *fault) {
+	a, f := parseAction(data)
+	if f != nil {
+		return outcome{}, f
+	}
+	if s.episode == nil {
+		return outcome{}, faultf(executionError, "this connection has no episode; send a reset first")
+	}
+	start := time.Now()
+	var seen env.Observation
+	var err error
+	if a.stop != "" {
+		seen, err = s.episode.Truncate(ctx, a.stop)
+	} else {
+		seen, err = s.episode.Step(ctx, a.text)
+	}
+	if errors.Is(err, env.ErrDone) {
+		return outcome{}, faultf(executionError, "the episode is over; send a reset")
+	}
+	s.server.metrics.steps.Observe(time.Since(start).Seconds())
+	s.state.StepCount++
+	s.state.Done = seen.Done || err != nil
+	if err != nil {
+		f = faultf(executionError, "outage, so the episode has no reward: %v", err)
+		if f.outage = ctx.Err() == nil; f.outage {
+			s.server.metrics.episodes.WithLabelValues(string(env.Outage)).Inc()
+		}
+		return outcome{}, f
+	}
+	return s.show(seen), nil
+}
+
+func (s *session) show(seen env.Observation) outcome {
+	out := outcome{observation{Text: seen.Text, Prompt: seen.Prompt, Stop: seen.Stop}, seen.Reward, seen.Done}
+	if s.legal {
+		out.Observation.Legal = s.episode.Legal().Patterns()
+	}
+	if seen.Done {
+		r := s.episode.Result()
+		out.Observation.Result = &result{r.DSL, r.Graph, strings.ToValidUTF8(r.Output.Text, "\uFFFD"), r.Parts, r.Cost}
+		s.server.metrics.ended(r)
+	}
+	return out
+}
+
+func (s *session) currentState() state {
+	if s.episode != nil {
+		s.state.DSL = s.episode.Result().DSL
+	}
+	return s.state
+}
