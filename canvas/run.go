@@ -34,7 +34,23 @@ type Cost struct {
 	Dollars      float64 `json:"dollars,omitempty"`
 }
 
-func (c *Cost) add(d Cost) { c.Calls, c.Tokens = c.Calls+d.Calls, c.Tokens+d.Tokens }
+// Add adds d to c.
+func (c *Cost) Add(d Cost) {
+	c.Calls += d.Calls
+	c.Tokens += d.Tokens
+	c.OutputTokens += d.OutputTokens
+	c.Truncated += d.Truncated
+	c.Programs += d.Programs
+	c.Dollars = executor.AddDollars(c.Dollars, d.Dollars)
+}
+
+func costOf(reply executor.Reply) Cost {
+	c := Cost{Calls: 1, Tokens: reply.Tokens(), OutputTokens: reply.OutputTokens, Dollars: reply.Dollars}
+	if reply.Truncated {
+		c.Truncated = 1
+	}
+	return c
+}
 
 // Run is the outcome of one graph.
 type Run struct {
@@ -57,6 +73,7 @@ type Session struct {
 	engine  Engine
 	problem datasets.Problem
 	memory  memory
+	latency time.Duration
 	done    []finished // the stages of the latest run
 	trace   []Visit
 }
@@ -77,8 +94,9 @@ func (e Engine) Session(problem datasets.Problem) *Session {
 // deleted or run again. A reply that the session remembers counts once.
 func (s *Session) Cost() Cost { return s.memory.cost }
 
-// Latency is how long the session's calls would keep someone waiting with an empty cache.
-func (s *Session) Latency() time.Duration { return s.memory.latency }
+// Latency is how long the session's calls would keep someone waiting with an empty cache:
+// the sum of what each took when it was paid for, with only the slowest of parallel branches.
+func (s *Session) Latency() time.Duration { return s.latency }
 
 // Run executes a graph. An error is an invalid graph or an outage; what the
 // workflow itself got wrong is in the values' Failure.
@@ -108,7 +126,7 @@ func (s *Session) Run(ctx context.Context, g Graph) (Run, error) {
 	}
 	run := Run{Output: value, Trace: slices.Clip(s.trace)}
 	for _, visit := range run.Trace {
-		run.Cost.add(visit.Cost)
+		run.Cost.Add(visit.Cost)
 	}
 	return run, nil
 }
@@ -117,7 +135,9 @@ func (s *Session) stage(ctx context.Context, stage Stage, value operators.Value)
 	// passes runs a node on value, and reports whether it is a checker that passed.
 	passes := func(node Node) bool {
 		var visit Visit
-		visit, err = s.visit(ctx, node, value, &runtime{session: s})
+		rt := &runtime{session: s}
+		visit, err = s.visit(ctx, node, value, rt)
+		s.latency += rt.elapsed
 		value, s.trace = visit.Output, append(s.trace, visit)
 		return s.role(node) == operators.Checker && value.Verdict == operators.Passed
 	}
@@ -147,17 +167,20 @@ func (s *Session) stage(ctx context.Context, stage Stage, value operators.Value)
 }
 
 func (s *Session) parallel(ctx context.Context, nodes []Node, in operators.Value) (operators.Value, error) {
-	visits := make([]Visit, len(nodes))
+	visits, elapsed := make([]Visit, len(nodes)), make([]time.Duration, len(nodes))
 	turns := newTurnstile(len(nodes))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, node := range nodes {
 		group.Go(func() (err error) {
 			defer turns.leave(i)
-			visits[i], err = s.visit(ctx, node, in, &runtime{session: s, turns: turns, branch: i})
+			rt := &runtime{session: s, turns: turns, branch: i}
+			visits[i], err = s.visit(ctx, node, in, rt)
+			elapsed[i] = rt.elapsed
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
+	err := group.Wait()
+	if s.latency += slices.Max(elapsed); err != nil {
 		return operators.Value{}, err
 	}
 	s.trace = append(s.trace, visits...)
@@ -186,6 +209,7 @@ func (s *Session) visit(ctx context.Context, node Node, in operators.Value, rt *
 	if op.Role == operators.Reviser && in.Verdict == operators.Passed || op.Role == operators.Merger && len(in.Candidates) == 0 {
 		return Visit{Node: node, Output: in}, nil
 	}
+	rt.executor = op.Executor
 	out, err := op.Run(ctx, operators.Call{Runtime: rt, Problem: s.problem, Prompt: node.Prompt, Input: in})
 	if errors.Is(err, executor.ErrTooLong) {
 		out = operators.Value{Failure: "prompt too long"}

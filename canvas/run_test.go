@@ -119,7 +119,7 @@ func TestCostCountsDeletedWorkOnce(t *testing.T) {
 	}{{"add Once", 1, 1}, {"add Twice", 3, 3}, {"prompt 1 Other", 4, 3}, {"delete 1", 4, 2}, {"add Once at 0", 4, 3}} {
 		g, _ = apply(g, step.edit, askers)
 		r := run(t, s, g)
-		if want := (canvas.Cost{Calls: step.total, Tokens: 10 * step.total}); s.Cost() != want || calls != step.total || r.Cost.Calls != step.alone {
+		if want := (canvas.Cost{Calls: step.total, Tokens: 10 * step.total, OutputTokens: 3 * step.total}); s.Cost() != want || calls != step.total || r.Cost.Calls != step.alone {
 			t.Fatalf("after %s: %d calls, cost %v, alone %v; want %+v", step.edit, calls, s.Cost(), r.Cost, step)
 		}
 	}

@@ -21,10 +21,9 @@ const repeatTemperature = 0.7
 type memory struct {
 	sync.Mutex
 	requests map[string]*samples
-	programs map[sandbox.Program]sandbox.Result
-	asked    []*samples // one entry for each request of the current run
+	programs map[sandbox.Program]*program
+	asked    []*int // the counter of each request and program in the current run
 	cost     Cost
-	latency  time.Duration
 }
 
 // samples holds the replies to one request.
@@ -34,10 +33,17 @@ type samples struct {
 	tooLong bool
 }
 
+// program holds the result of one program.
+type program struct {
+	uses    int // in the current run
+	counted int // the most in any run
+	result  sandbox.Result
+}
+
 // rewind forgets that the current run made any but its first n requests.
 func (m *memory) rewind(n int) {
-	for _, s := range m.asked[n:] {
-		s.uses--
+	for _, uses := range m.asked[n:] {
+		*uses--
 	}
 	m.asked = m.asked[:n]
 }
@@ -54,9 +60,14 @@ func (m *memory) ask(key string) (*samples, int) {
 		s = &samples{replies: map[int]executor.Reply{}}
 		m.requests[key] = s
 	}
-	m.asked = append(m.asked, s)
-	s.uses++
-	return s, s.uses - 1
+	return s, m.use(&s.uses)
+}
+
+// use adds one to a counter, and returns what it was. The caller holds the lock.
+func (m *memory) use(uses *int) int {
+	m.asked = append(m.asked, uses)
+	*uses++
+	return *uses - 1
 }
 
 // requestKey spells out everything in a request but its temperature and seed.
@@ -66,6 +77,7 @@ func requestKey(req executor.Request) string {
 		key = strconv.AppendInt(append(key, ' '), int64(len(text)), 10)
 		key = append(append(key, ':'), text...)
 	}
+	add(req.Executor)
 	add(req.Until)
 	for _, message := range req.Messages {
 		add(message.Role)
@@ -76,10 +88,12 @@ func requestKey(req executor.Request) string {
 
 // runtime is the [operators.Runtime] of one visit. An operator makes one call at a time.
 type runtime struct {
-	session *Session
-	turns   *turnstile // nil outside a parallel stage
-	branch  int
-	cost    Cost
+	session  *Session
+	turns    *turnstile // nil outside a parallel stage
+	branch   int
+	executor string // the operator's own, if it has one
+	cost     Cost
+	elapsed  time.Duration // in the calls that were new to the session
 }
 
 // Complete answers the first use of a request in a run greedily, and its k-th
@@ -89,6 +103,7 @@ func (r *runtime) Complete(ctx context.Context, req executor.Request) (executor.
 	if engine.MaxTokens > 0 {
 		req.MaxTokens = engine.MaxTokens
 	}
+	req.Executor = r.executor
 	key := requestKey(req)
 	r.turns.await(r.branch)
 	s, k := m.ask(key)
@@ -117,36 +132,55 @@ func (r *runtime) Complete(ctx context.Context, req executor.Request) (executor.
 		}
 		reply.Cached = false
 		s.replies[k] = reply
-		m.cost.add(Cost{Calls: 1, Tokens: reply.Tokens()})
+		m.cost.Add(costOf(reply))
+		r.elapsed += reply.Elapsed
 	}
-	r.cost.add(Cost{Calls: 1, Tokens: reply.Tokens()})
+	r.cost.Add(costOf(reply))
 	return reply, nil
 }
 
-// Run runs a program once in a session.
-func (r *runtime) Run(ctx context.Context, p sandbox.Program) (sandbox.Result, error) {
+// timedRunner is a sandbox that knows what a program took when it really ran.
+type timedRunner interface {
+	RunTimed(ctx context.Context, p sandbox.Program) (sandbox.Result, time.Duration, error)
+}
+
+// Run runs a program once in a session. Like a request, it counts at each use in a graph.
+func (r *runtime) Run(ctx context.Context, p sandbox.Program) (result sandbox.Result, err error) {
 	box, m := r.session.engine.Sandbox, &r.session.memory
 	if box == nil {
 		return sandbox.Result{}, sandbox.ErrUnavailable
 	}
 	r.turns.pass(r.branch) // so that no branch's first request waits for a program
 	m.Lock()
-	result, known := m.programs[p]
+	known := m.programs[p]
 	m.Unlock()
-	if known {
-		return result, nil
+	var elapsed time.Duration
+	if timed, ok := box.(timedRunner); known == nil && ok {
+		result, elapsed, err = timed.RunTimed(ctx, p)
+	} else if known == nil {
+		result, err = box.Run(ctx, p)
 	}
-	result, err := box.Run(ctx, p)
 	if err != nil {
 		return sandbox.Result{}, err
 	}
 	m.Lock()
 	defer m.Unlock()
 	if m.programs == nil {
-		m.programs = map[sandbox.Program]sandbox.Result{}
+		m.programs = map[sandbox.Program]*program{}
 	}
-	m.programs[p] = result
-	return result, nil
+	if m.programs[p] == nil {
+		m.programs[p] = &program{result: result}
+	}
+	known = m.programs[p]
+	if p != (sandbox.Program{}) { // which only asks whether there is a sandbox
+		r.elapsed += elapsed
+		r.cost.Programs++
+		if m.use(&known.uses) == known.counted {
+			known.counted++
+			m.cost.Programs++
+		}
+	}
+	return known.result, nil
 }
 
 // turnstile numbers the requests of parallel branches in a fixed order: each

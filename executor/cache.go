@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"flowcanvas/internal/memo"
 	"flowcanvas/internal/sandbox"
@@ -24,23 +25,28 @@ type Cache struct {
 }
 
 // OpenCache opens the cache in dir, or one in memory alone if dir is "".
-func OpenCache(dir string) (*Cache, error) {
-	replies, err := openMemo[Reply](dir, "replies", nil)
+func OpenCache(dir string) (*Cache, error) { return openCache(dir, false) }
+
+// ReadCache opens the cache in dir for a dry run: what is added stays in memory.
+func ReadCache(dir string) (*Cache, error) { return openCache(dir, true) }
+
+func openCache(dir string, readOnly bool) (*Cache, error) {
+	replies, err := openMemo[Reply](dir, "replies", readOnly, nil)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := openMemo(dir, "programs", func(r programRun) bool { return r.transient })
+	runs, err := openMemo(dir, "programs", readOnly, func(r programRun) bool { return r.transient })
 	if err != nil {
 		return nil, err
 	}
 	return &Cache{replies: replies, runs: runs}, nil
 }
 
-func openMemo[V any](dir, name string, transient func(V) bool) (*memo.Cache[V], error) {
+func openMemo[V any](dir, name string, readOnly bool, transient func(V) bool) (*memo.Cache[V], error) {
 	if dir != "" {
 		dir = filepath.Join(dir, name)
 	}
-	return memo.Open(memo.Options[V]{Dir: dir, MemoryBytes: cacheMemoryBytes, DiskBytes: cacheDiskBytes, Transient: transient})
+	return memo.Open(memo.Options[V]{Dir: dir, ReadOnly: readOnly, MemoryBytes: cacheMemoryBytes, DiskBytes: cacheDiskBytes, Transient: transient})
 }
 
 // Paid is the number of executor tokens paid for since the cache was opened.
@@ -77,7 +83,7 @@ func (e cachedExecutor) Complete(ctx context.Context, req Request) (Reply, error
 	}
 	reply, fresh, err := e.cache.replies.Do(ctx, key, func(ctx context.Context) (Reply, error) {
 		reply, err := e.inner.Complete(ctx, req)
-		if err == nil {
+		if err == nil && !reply.StandIn {
 			e.cache.paid.Add(int64(reply.Tokens()))
 		}
 		return reply, err
@@ -102,6 +108,7 @@ func (c *Cache) Runner(inner Sandbox) sandbox.Runner {
 
 type programRun struct {
 	Result    sandbox.Result
+	Elapsed   time.Duration
 	transient bool // it stays off the disk
 }
 
@@ -112,21 +119,28 @@ type cachedRunner struct {
 }
 
 func (r *cachedRunner) Run(ctx context.Context, p sandbox.Program) (sandbox.Result, error) {
+	result, _, err := r.RunTimed(ctx, p)
+	return result, err
+}
+
+// RunTimed also returns what the program took when it really ran.
+func (r *cachedRunner) RunTimed(ctx context.Context, p sandbox.Program) (sandbox.Result, time.Duration, error) {
 	if r.identity.Load() == nil {
 		identity, err := r.inner.Identity(ctx)
 		if err != nil {
-			return sandbox.Result{}, err
+			return sandbox.Result{}, 0, err
 		}
 		r.identity.Store(&identity)
 	}
 	key, err := memo.KeyOf(*r.identity.Load(), p)
 	if err != nil {
-		return sandbox.Result{}, err
+		return sandbox.Result{}, 0, err
 	}
 	run, _, err := r.cache.runs.Do(ctx, key, func(ctx context.Context) (programRun, error) {
+		start := time.Now()
 		result, err := r.inner.Run(ctx, p)
 		// A busy machine can cause a time-out, and an error may quote the private checks.
-		return programRun{result, result.TimedOut || p.Check != "" && result.Error != ""}, err
+		return programRun{result, time.Since(start), result.TimedOut || p.Check != "" && result.Error != ""}, err
 	})
-	return run.Result, err
+	return run.Result, run.Elapsed, err
 }

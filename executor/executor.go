@@ -2,8 +2,8 @@
 //
 // An [Executor] turns a [Request] into a [Reply]. The back ends run a model in
 // this process, on an Ollama server or on an OpenAI-compatible server, and a
-// cache wraps any of them. Every error except [ErrTooLong] is an outage: it says
-// nothing about the workflow and must never become a score.
+// [Pool] puts them behind a [Cache], rate limits and an [Account]. Every error except
+// [ErrTooLong] is an outage: it says nothing about the workflow and must never become a score.
 package executor
 
 import (
@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // ErrTooLong reports a prompt that does not fit the model's context.
@@ -44,6 +45,8 @@ type Request struct {
 	// Until, if set, is a regular expression whose matches end in a newline. The
 	// reply ends with its first match, which stops a model that would ramble on.
 	Until string `json:"until,omitempty"`
+	// Executor, if set, is the spec of the member of a [Pool] that should answer.
+	Executor string `json:"executor,omitempty" msgpack:"-"`
 }
 
 // Reply is the model's turn, without any thinking that preceded it.
@@ -53,6 +56,11 @@ type Reply struct {
 	OutputTokens int    `json:"output_tokens"`
 	Truncated    bool   `json:"truncated,omitempty"` // it ran into MaxTokens
 	Cached       bool   `json:"-" msgpack:"-"`       // this call paid nothing for it
+
+	// A [Pool] sets the rest.
+	Elapsed time.Duration `json:"-"`             // what the call took when it was paid for
+	Dollars float64       `json:"-" msgpack:"-"` // its price with an empty cache
+	StandIn bool          `json:"-" msgpack:"-"` // a dry run made it up
 }
 
 // Tokens is what the reply costs with an empty cache.
@@ -63,6 +71,9 @@ func (r Reply) Tokens() int { return r.PromptTokens + r.OutputTokens }
 func (r Request) ending() (func(text string) (string, bool), error) {
 	if len(r.Messages) == 0 || r.MaxTokens <= 0 {
 		return nil, errors.New("a request needs a message and a positive limit on tokens")
+	}
+	if r.Executor != "" {
+		return nil, fmt.Errorf("the request is for %s, and only a pool can send it there", r.Executor)
 	}
 	if r.Until == "" {
 		return func(text string) (string, bool) { return withoutThinking(text), false }, nil

@@ -35,7 +35,9 @@ type openAI struct {
 
 // NewOpenAI returns an executor for a model on the OpenAI-compatible server at
 // OPENAI_BASE_URL, with the key in OPENAI_API_KEY. It makes no request.
-func NewOpenAI(model string) (Executor, error) {
+func NewOpenAI(model string) (Executor, error) { return newOpenAI(model, true) }
+
+func newOpenAI(model string, needsKey bool) (Executor, error) {
 	address := strings.TrimSpace(cmp.Or(os.Getenv("OPENAI_BASE_URL"), openAIBase))
 	key := strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	base, err := url.Parse(address)
@@ -44,7 +46,7 @@ func NewOpenAI(model string) (Executor, error) {
 		return nil, errors.New("openai: needs the name of a model")
 	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https":
 		return nil, errors.New("OPENAI_BASE_URL is not an address such as http://localhost:8000/v1")
-	case key == "" && address == openAIBase:
+	case needsKey && key == "" && address == openAIBase:
 		return nil, errors.New("set OPENAI_API_KEY, or OPENAI_BASE_URL for a server that needs no key")
 	}
 	return &openAI{remote: newRemote(base, key), base: base, model: model}, nil

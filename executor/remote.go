@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/url"
@@ -22,6 +23,7 @@ import (
 const (
 	maxTries       = 8 // about a minute of backoff, which outlasts a rate limit's window
 	maxFirstTries  = 3 // to connect to a server that has never answered
+	probeTries     = 3
 	maxRetryAfter  = 2 * time.Minute
 	silenceLimit   = 5 * time.Minute
 	idleConnsLimit = 512
@@ -29,6 +31,8 @@ const (
 
 // firstRetryDelay doubles with each try. Tests shorten it.
 var firstRetryDelay = 500 * time.Millisecond
+
+var errSilent = fmt.Errorf("the server has sent nothing for %v", silenceLimit)
 
 // tooLongMessage matches how OpenAI, Ollama, vLLM, llama.cpp and others say it.
 var tooLongMessage = regexp.MustCompile(`(?i)context_length_exceeded|maximum (context|model) length|prompt is too long|` +
@@ -113,12 +117,21 @@ func (r *remote) describe(body []byte) string {
 	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(text), " "))
 }
 
+type triesKey struct{}
+
+// withTries replaces maxTries for the calls made with ctx.
+func withTries(ctx context.Context, n uint) context.Context {
+	return context.WithValue(ctx, triesKey{}, n)
+}
+
 // retry repeats attempt, within bounds, while its failures may pass.
 func (r *remote) retry(ctx context.Context, attempt func(context.Context) error) error {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.Multiplier = firstRetryDelay, 2
 	var last error
 	tries := 0
+	allowed, _ := ctx.Value(triesKey{}).(uint)
+	allowed = cmp.Or(allowed, maxTries)
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		tries++
 		last = r.watch(ctx, attempt)
@@ -127,7 +140,6 @@ func (r *remote) retry(ctx context.Context, attempt func(context.Context) error)
 			last = request.Err // the URL may hold credentials
 		}
 		var status *statusError
-		var network *net.OpError
 		switch {
 		case last == nil:
 		case errors.As(last, &status) && status.code == http.StatusTooManyRequests && strings.Contains(status.message, "insufficient_quota"):
@@ -139,13 +151,13 @@ func (r *remote) retry(ctx context.Context, attempt func(context.Context) error)
 			last = fmt.Errorf("%w: %w", ErrTooLong, last)
 			return struct{}{}, backoff.Permanent(last)
 		case status != nil && !status.temporary(),
-			errors.As(last, &network) && network.Op == "dial" && r.heard.Load() == nil && tries == maxFirstTries:
+			unreachable(last) && r.heard.Load() == nil && tries == maxFirstTries:
 			return struct{}{}, backoff.Permanent(last)
 		case status != nil && status.retryAfter > 0:
 			return struct{}{}, &backoff.RetryAfterError{Duration: status.retryAfter}
 		}
 		return struct{}{}, last
-	}, backoff.WithBackOff(delays), backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(0))
+	}, backoff.WithBackOff(delays), backoff.WithMaxTries(allowed), backoff.WithMaxElapsedTime(0))
 	switch {
 	case err == nil:
 		return nil
@@ -159,6 +171,26 @@ func (r *remote) retry(ctx context.Context, attempt func(context.Context) error)
 
 func (e *statusError) temporary() bool {
 	return e.code >= 500 || e.code == http.StatusTooManyRequests || e.code == http.StatusRequestTimeout
+}
+
+func unreachable(err error) bool {
+	var network *net.OpError
+	return errors.As(err, &network) && network.Op == "dial"
+}
+
+// refused reports a failure that the server cannot have charged for.
+func refused(err error) bool {
+	return errors.As(err, new(*statusError)) || errors.Is(err, ErrTooLong) || unreachable(err)
+}
+
+// hopeless reports a failure that has outlasted its retries and cannot be one request's own.
+func hopeless(err error) bool {
+	var status *statusError
+	if errors.As(err, &status) {
+		return status.code == http.StatusUnauthorized || status.code == http.StatusPaymentRequired ||
+			status.code == http.StatusTooManyRequests || status.retryAfter > maxRetryAfter
+	}
+	return unreachable(err) || errors.Is(err, errSilent)
 }
 
 // watch runs attempt until the server has been silent on all requests for too long.
@@ -177,7 +209,7 @@ func (r *remote) watch(ctx context.Context, attempt func(context.Context) error)
 				wait = silenceLimit - time.Since(*r.heard.Load())
 			}
 		}
-		cancel(backoff.Permanent(fmt.Errorf("the server has sent nothing for %v", silenceLimit)))
+		cancel(backoff.Permanent(errSilent))
 	}()
 	err := attempt(ctx)
 	if err != nil && ctx.Err() != nil {
@@ -196,11 +228,28 @@ func (r Request) promptBytes() (n int) {
 	return n
 }
 
+// The tokens that a chat template adds: usually for a message, and at most for a message and a request.
+const (
+	bytesPerToken     = 4
+	usualMessageExtra = 5
+	mostMessageExtra  = 8
+	mostRequestExtra  = 128
+)
+
+func (r Request) likelyPromptTokens() int {
+	return counted(0, r.promptBytes()) + usualMessageExtra*(len(r.Messages)+1)
+}
+
+// mostTokens bounds what a request costs, since no token is shorter than a byte.
+func (r Request) mostTokens() int {
+	return r.promptBytes() + mostMessageExtra*len(r.Messages) + mostRequestExtra + min(r.MaxTokens, math.MaxInt32)
+}
+
 // counted is a server's count of tokens or, if it gave none, an estimate from the
 // number of bytes: a missing count must not make a reply free.
 func counted(tokens, bytes int) int {
 	if tokens > 0 {
 		return tokens
 	}
-	return (bytes + 3) / 4
+	return (bytes + bytesPerToken - 1) / bytesPerToken
 }

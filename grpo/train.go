@@ -24,6 +24,7 @@ import (
 
 	"flowcanvas/datasets"
 	"flowcanvas/env"
+	"flowcanvas/executor"
 	"flowcanvas/internal/lm"
 	"flowcanvas/internal/rundir"
 	"flowcanvas/policy"
@@ -62,7 +63,8 @@ type rollout struct {
 }
 
 // Train runs the job from its last checkpoint, if it has one, to its last step.
-// Stopped at any moment and run again, it ends as an unbroken run would.
+// Stopped at any moment and run again, it ends as an unbroken run would. That
+// includes a stop on [executor.ErrHalted], which drops the step under way.
 func Train(ctx context.Context, job Job) error {
 	r, at, err := begin(ctx, job)
 	if err != nil {
@@ -167,6 +169,11 @@ func (r *run) credit(groups [][]*rollout) (samples []sample, err error) {
 	}
 	// In a real outage, the survivors are just those that needed no new reply.
 	failed := slices.DeleteFunc(slices.Concat(groups...), func(ro *rollout) bool { return ro.err == nil })
+	for _, ro := range failed {
+		if errors.Is(ro.err, executor.ErrHalted) {
+			return nil, ro.err
+		}
+	}
 	if all := len(slices.Concat(groups...)); 4*len(failed) > all {
 		return nil, fmt.Errorf("%d of the step's %d rollouts failed: %w", len(failed), all, failed[0].err)
 	}

@@ -88,6 +88,8 @@ type Operator struct {
 	Run         func(ctx context.Context, c Call) (Value, error)
 	// NeedsSandbox marks an operator that cannot do its job without running code.
 	NeedsSandbox bool
+	// Executor, if set, is the spec of the executor that answers it in place of the main one.
+	Executor string
 }
 
 // Library is the operators on offer, in the order that the designer sees them.

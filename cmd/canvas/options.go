@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"flowcanvas/env"
+	"flowcanvas/executor"
 	"flowcanvas/internal/kernel"
 	"flowcanvas/internal/lm"
 	"flowcanvas/policy"
@@ -29,17 +30,21 @@ type options struct {
 	dataOptions
 	executorOptions
 	graderOptions
+	spendingOptions
 	json             bool
 	seed             uint64
 	config, cacheDir string
 	designer, kernel string
 	preset           string
 	card             policy.Card
+	policies         map[string]policy.Saved // those that checkPolicy has passed
 }
 
 func newOptions() *options {
 	o := &options{
 		executorOptions: newExecutorOptions(),
+		spendingOptions: spendingOptions{limits: executor.Limits{Concurrency: executor.DefaultConcurrency}},
+		policies:        map[string]policy.Saved{},
 		designer:        "HuggingFaceTB/SmolLM2-135M-Instruct", kernel: kernel.Name(), preset: "default",
 		card: policy.Card{Style: policy.Style{ThinkTokens: 16, PromptTokens: 24}, Precision: lm.BF16, MaxTurns: env.DefaultMaxTurns},
 	}
@@ -68,7 +73,7 @@ func (o *options) flags() []cli.Flag {
 		intFlag(rewards, &o.card.MaxTurns, "max-turns", "turns in an episode"),
 	}
 	r := &o.card.Rules
-	return slices.Concat(o.dataFlags(), flags, o.executorFlags(), o.graderFlags(), []cli.Flag{
+	return slices.Concat(o.dataFlags(), flags, o.executorFlags(), o.spendingFlags(), o.graderFlags(), []cli.Flag{
 		floatFlag(rewards, &r.Threshold, "threshold", "structural reward that releases the answer's share"),
 		floatFlag(rewards, &r.Lambda, "lambda", "share of the answer's reward lost at the full budget"),
 		intFlag(rewards, &r.Budget, "budget", "executor tokens at which that cost is full"),
@@ -106,7 +111,7 @@ func (o *options) resolve(c *cli.Context) error {
 	case o.card.Precision != lm.BF16 && o.card.Precision != lm.F32:
 		err = errors.New("precision must be bf16 or f32")
 	}
-	return asUsage(errors.Join(err, o.card.Validate(), o.card.Rules.Validate(), kernel.Use(o.kernel), o.checkData(), o.checkExecutor()))
+	return asUsage(errors.Join(err, o.card.Validate(), o.card.Rules.Validate(), kernel.Use(o.kernel), o.checkData(), o.checkExecutor(), o.checkSpending(c, o.executor)))
 }
 
 // override returns card with each setting that the user gave in place of its own.

@@ -49,7 +49,7 @@ func applySetting(c *cli.Context, name string, node *yaml.Node) error {
 	if i < 0 || name == "config" || name == "resume" {
 		return fmt.Errorf("canvas %s has no such setting", c.Command.Name)
 	}
-	if c.IsSet(name) {
+	if c.IsSet(name) || node.ShortTag() == "!!null" {
 		return nil
 	}
 	items := []*yaml.Node{node}
@@ -74,7 +74,7 @@ func currentSettings(c *cli.Context, except []string) map[string]any {
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
 		if _, repeats := flag.(*cli.StringSliceFlag); repeats {
-			settings[name] = c.StringSlice(name)
+			settings[name] = append([]string{}, c.StringSlice(name)...)
 		} else {
 			settings[name] = c.Value(name)
 		}

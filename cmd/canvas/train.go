@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"flowcanvas/executor"
 	"flowcanvas/grpo"
 	"flowcanvas/internal/lm"
 	"flowcanvas/internal/rundir"
@@ -28,7 +29,7 @@ type training struct {
 }
 
 // localFlags describe this machine or this invocation, not the run, so they are not saved.
-var localFlags = []string{"out", "resume", "config", "json", "data-dir", "cache-dir", "kernels", "help"}
+var localFlags = []string{"out", "resume", "config", "json", "dry-run", "data-dir", "cache-dir", "kernels", "help"}
 
 func trainCommand() *cli.Command {
 	t := &training{options: newOptions(), recipe: grpo.Defaults(), lora: lm.LoRA{Rank: 16, Alpha: 32}, targets: "q_proj,k_proj,v_proj,o_proj", evalTasks: 60}
@@ -79,7 +80,7 @@ canvas train --resume runs/gsm8k`,
 func (t *training) configure(c *cli.Context) error {
 	if t.resume != "" {
 		for _, name := range c.LocalFlagNames() {
-			if name == "out" || name == "config" || name != "steps" && name != "eval-tasks" && !slices.Contains(localFlags, name) {
+			if name == "out" || name == "config" || !slices.Contains(slices.Concat(localFlags, spendingFlagNames, []string{"steps", "eval-tasks"}), name) {
 				return usagef("--%s cannot be used with --resume, which keeps the run's settings", name)
 			}
 		}
@@ -129,7 +130,9 @@ func (t *training) run(c *cli.Context) error {
 	}
 	job := grpo.Job{Config: t.recipe, LoRA: t.lora, Card: t.card, OnWarm: t.sayWarm, OnStep: t.sayStep}
 	w, err := t.open(c.Context, func(w *world) (err error) {
-		job.Model, err = w.model(c.Context, t.designer, t.card.Precision, true)
+		if !t.dryRun {
+			job.Model, err = w.model(c.Context, t.designer, t.card.Precision, true)
+		}
 		return err
 	})
 	if err != nil {
@@ -146,6 +149,9 @@ func (t *training) run(c *cli.Context) error {
 	if job.Env, err = w.designerEnv(t.card); err != nil {
 		return err
 	}
+	if t.dryRun {
+		return t.rehearse(c.Context, w, job, data)
+	}
 
 	openDir := rundir.Create
 	if t.resume != "" {
@@ -155,6 +161,10 @@ func (t *training) run(c *cli.Context) error {
 		return err
 	}
 	defer job.Dir.Close()
+	if err := w.account(t.out); err != nil {
+		return err
+	}
+	defer w.close() // the last of the spending is recorded while the folder is still ours
 	settings := currentSettings(c, localFlags)
 	settings["data"] = data.specs
 	if err := rundir.WriteJSON(job.Dir.Path(rundir.Config), settings); err != nil {
@@ -166,7 +176,19 @@ func (t *training) run(c *cli.Context) error {
 		err = t.conclude(c, w, data)
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nTo continue: %s", plainly(err), commandLine(c, []string{"train", "--resume", t.out}, "data-dir", "cache-dir"))
+		return t.howToContinue(c, err)
 	}
 	return nil
+}
+
+// howToContinue adds the command that resumes the run to the error that stopped it.
+func (t *training) howToContinue(c *cli.Context, err error) error {
+	args, lead := []string{"train", "--resume", t.out}, "To continue"
+	var full *executor.CapError
+	if errors.As(err, &full) {
+		args, lead = append(args, "--token-cap", fmt.Sprint(2*max(full.Cap, full.Spent+full.Needed))), "The run is saved. To continue with a higher cap"
+	} else if errors.Is(err, executor.ErrHalted) {
+		lead = "The run is saved. Once that is put right"
+	}
+	return fmt.Errorf("%w\n%s: %s", plainly(err), lead, commandLine(c, args, "data-dir", "cache-dir"))
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
@@ -19,13 +21,18 @@ import (
 
 // world is the executor, sandbox and models that a command works with.
 type world struct {
-	engine  canvas.Engine
-	grader  reward.Grader
-	cache   *executor.Cache
-	sandbox *sandbox.Sandbox
-	noCode  error // why code cannot run, if it cannot
-	models  map[modelKey]*lm.Model
-	seed    uint64
+	engine       canvas.Engine
+	grader       reward.Grader
+	cache        *executor.Cache
+	pool         *executor.Pool
+	spending     *executor.Account
+	sandbox      *sandbox.Sandbox
+	noCode       error // why code cannot run, if it cannot
+	models       map[modelKey]*lm.Model
+	policies     map[string]policy.Saved
+	seed         uint64
+	dryRun, json bool
+	closing      sync.Once
 }
 
 type modelKey struct {
@@ -33,35 +40,73 @@ type modelKey struct {
 	precision lm.Precision
 }
 
-// open loads the executor, after the designers that preload asks for: they are
-// usually smaller, so a mistake in one shows sooner.
+// open loads the executors, after the designers of the checked policies and those
+// that preload, if any, asks for: they are usually smaller, so a mistake in one shows sooner.
 func (o *options) open(ctx context.Context, preload func(*world) error) (*world, error) {
-	cache, err := executor.OpenCache(o.cacheDir)
+	openCache := executor.OpenCache
+	if o.dryRun {
+		openCache = executor.ReadCache
+	}
+	cache, err := openCache(o.cacheDir)
 	if err != nil {
 		return nil, err
 	}
-	w := &world{cache: cache, sandbox: sandbox.New(), models: map[modelKey]*lm.Model{}, seed: o.seed}
+	w := &world{
+		cache: cache, spending: executor.NewAccount(o.cap), sandbox: sandbox.New(), models: map[modelKey]*lm.Model{},
+		policies: o.policies, seed: o.seed, dryRun: o.dryRun, json: o.json,
+	}
 	checked := make(chan error)
 	go func() { checked <- w.sandbox.Check(ctx) }()
-	var backend executor.Executor
-	if err = preload(w); err == nil {
-		backend, err = executor.Open(ctx, o.executor, downloadProgress)
+	if preload != nil {
+		err = preload(w)
+	}
+	if err == nil {
+		err = o.openModels(ctx, w)
 	}
 	if w.noCode = <-checked; err != nil || ctx.Err() != nil {
 		w.close()
 		return nil, cmp.Or(err, ctx.Err())
 	}
 	w.engine = canvas.Engine{
-		Library: o.library, Executor: cache.Executor(backend), Sandbox: cache.Runner(w.sandbox),
+		Library: o.library, Executor: w.pool, Sandbox: cache.Runner(w.sandbox),
 		Seed: o.executorSeed, MaxTokens: o.maxTokens,
 	}
 	w.grader = o.grader(w.engine.Sandbox)
+	if o.dryRun { // a grader of the user's own may cost money too
+		w.grader = func(context.Context, datasets.Task, string) (reward.Graded, error) { return reward.Graded{}, nil }
+	}
 	return w, nil
 }
 
+func (o *options) openModels(ctx context.Context, w *world) (err error) {
+	var others []string
+	for _, spec := range slices.Sorted(maps.Keys(o.policies)) {
+		if saved := o.policies[spec]; executor.IsRemote(spec) {
+			others = append(others, spec)
+		} else if _, err := w.model(ctx, saved.Base, saved.Precision, false); err != nil {
+			return err
+		}
+	}
+	w.pool, err = executor.OpenPool(ctx, o.executor, executor.PoolOptions{
+		Cache: w.cache, Account: w.spending, Limits: o.limits, Prices: o.prices, Progress: downloadProgress, DryRun: o.dryRun,
+	})
+	for _, spec := range others {
+		if err == nil {
+			err = w.pool.Add(ctx, spec)
+		}
+	}
+	return err
+}
+
+// close may be called more than once.
 func (w *world) close() {
-	w.cache.Close()
-	w.sandbox.Close()
+	w.closing.Do(func() {
+		w.cache.Close()
+		w.sandbox.Close()
+		if err := w.spending.Flush(); err != nil {
+			sayf("%v", err)
+		}
+	})
 }
 
 // config is the environment of a fixed workflow, which fails if it needs code that cannot run.

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	headerSize    = 5
 	shardCount    = 256  // a key's first byte picks its folder
 	blockSize     = 4096 // files take up whole blocks
@@ -33,6 +33,7 @@ func header(key Key, value []byte) []byte {
 // A process trims a shard to 7/8 of that, and may then add 1/8 without looking.
 type disk struct {
 	dir        string
+	readOnly   bool
 	shardLimit int64
 	shards     [shardCount]struct {
 		sync.Mutex
@@ -40,7 +41,10 @@ type disk struct {
 	}
 }
 
-func openDisk(dir string, limit int64) (*disk, error) {
+func openDisk(dir string, limit int64, readOnly bool) (*disk, error) {
+	if readOnly {
+		return &disk{dir: dir, readOnly: true}, nil
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cache folder: %w", err)
 	}
@@ -59,7 +63,9 @@ func (d *disk) get(key Key) []byte {
 	if err != nil || len(data) <= headerSize || !bytes.Equal(data[:headerSize], header(key, data[headerSize:])) {
 		return nil
 	}
-	_ = os.Chtimes(path, time.Time{}, time.Now()) // trim drops the least recently used
+	if !d.readOnly {
+		_ = os.Chtimes(path, time.Time{}, time.Now()) // trim drops the least recently used
+	}
 	return data[headerSize:]
 }
 
@@ -69,7 +75,7 @@ func (d *disk) put(key Key, value []byte) {
 	data := append(header(key, value), value...)
 	path, cost, headroom := d.path(key), onDisk(int64(len(data))), d.shardLimit/8
 	dir := filepath.Dir(path)
-	if cost > headroom || os.MkdirAll(dir, 0o700) != nil {
+	if d.readOnly || cost > headroom || os.MkdirAll(dir, 0o700) != nil {
 		return
 	}
 	shard := &d.shards[key[0]]

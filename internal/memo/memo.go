@@ -37,6 +37,7 @@ func KeyOf(values ...any) (Key, error) {
 // Options say where a cache is and how large it may grow.
 type Options[V any] struct {
 	Dir         string // "" keeps everything in memory
+	ReadOnly    bool   // Dir is read, but never changed
 	MemoryBytes int64
 	DiskBytes   int64
 	// Transient, if set, picks the values that must not outlive this process.
@@ -72,7 +73,7 @@ func Open[V any](options Options[V]) (*Cache[V], error) {
 	c.memory.limit = options.MemoryBytes
 	var err error
 	if options.Dir != "" {
-		c.disk, err = openDisk(options.Dir, options.DiskBytes)
+		c.disk, err = openDisk(options.Dir, options.DiskBytes, options.ReadOnly)
 	}
 	return c, err
 }

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"flowcanvas/eval"
+	"flowcanvas/executor"
+	"flowcanvas/policy"
+)
+
+// checkPolicy reads what a --policy names: a run folder, a PEFT folder, ollama:MODEL
+// or openai:MODEL. It downloads nothing. A world opened afterwards can build the policy.
+func (o *options) checkPolicy(c *cli.Context, spec string) error {
+	saved := policy.Saved{Card: o.card}
+	if executor.IsRemote(spec) {
+		if err := executor.CheckSpec(spec); err != nil {
+			return asUsage(err)
+		}
+	} else {
+		var err error
+		if saved, err = policy.Find(spec, o.card); err != nil {
+			return err
+		}
+		saved.Card = o.override(c, saved.Card)
+		replace(c, "designer", &saved.Base, o.designer)
+	}
+	o.policies[spec] = saved
+	return nil
+}
+
+// policy builds a policy that checkPolicy has passed.
+func (w *world) policy(ctx context.Context, spec string) (eval.Candidate, error) {
+	saved, checked := w.policies[spec]
+	if !checked {
+		return eval.Candidate{}, fmt.Errorf("the policy %s was not checked", spec)
+	}
+	if !executor.IsRemote(spec) {
+		return w.designer(ctx, spec, saved)
+	}
+	e, err := w.designerEnv(saved.Card)
+	return eval.Candidate{Name: spec, Policy: policy.Remote{Env: e, Executor: w.pool, Spec: spec}}, err
+}

@@ -1,0 +1,240 @@
+package executor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"flowcanvas/internal/rundir"
+)
+
+// SpendingFile is the name of an account's record in a run or evaluation folder.
+const SpendingFile = "spending.json"
+
+const (
+	spendingVersion = 1
+	saveInterval    = 5 * time.Second
+	// maxAdvance bounds what the record holds back for requests not yet made, which
+	// spares most of them a wait for the disk.
+	maxAdvance = 50_000
+)
+
+// Cap is a limit on the tokens paid for.
+type Cap struct {
+	Tokens int64
+	All    bool // it counts every executor, and not just those that bill
+}
+
+// DefaultCap applies unless the user gives another.
+var DefaultCap = Cap{Tokens: 2_000_000}
+
+// CapError reports a request that the cap has no room for.
+type CapError struct{ Cap, Spent, Needed int64 }
+
+func (e *CapError) Error() string {
+	return fmt.Sprintf("the token cap of %d is reached: %d tokens are spent, and the next request may take %d; raise it with --token-cap", e.Cap, e.Spent, e.Needed)
+}
+
+func (e *CapError) Unwrap() error { return ErrHalted }
+
+// Spending is what has been paid for.
+type Spending struct {
+	Version int     `json:"version"`
+	Tokens  int64   `json:"tokens"`        // on all executors
+	Billed  int64   `json:"billed_tokens"` // the part of Tokens on those that bill
+	Dollars float64 `json:"dollars"`
+	// Unconfirmed is the most that requests without a reply can have cost. It counts against the cap.
+	Unconfirmed int64 `json:"unconfirmed_tokens"`
+}
+
+// Account keeps spending within a cap. Before a request is sent, the most that it
+// can cost is set aside, and is on disk if the account has a record.
+type Account struct {
+	cap *Cap // nil for none
+
+	mu      sync.Mutex
+	spent   Spending
+	held    int64         // for the requests in flight
+	excess  int64         // the most by which a server has counted more than was set aside
+	settled chan struct{} // closed when a request ends
+	full    error
+	path    string
+	covered int64 // how much of the cap the record counts as used
+	savedAt time.Time
+}
+
+// NewAccount starts with nothing spent. A nil limit is no cap.
+func NewAccount(limit *Cap) *Account {
+	return &Account{cap: limit, spent: Spending{Version: spendingVersion}, settled: make(chan struct{})}
+}
+
+// Load adds what a folder's record says was spent, if it has one.
+func (a *Account) Load(dir string) error {
+	path := filepath.Join(dir, SpendingFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var before Spending
+	if err = json.Unmarshal(data, &before); err == nil {
+		err = rundir.CheckVersion(before.Version, spendingVersion)
+	}
+	if err == nil && min(before.Tokens, before.Billed, before.Unconfirmed) < 0 {
+		err = errors.New("a count is negative")
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w; delete it to count from zero", path, err)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.add(before)
+	return nil
+}
+
+// Record loads a folder's record and keeps it up to date. The caller must have the folder to itself.
+func (a *Account) Record(dir string) error {
+	if err := a.Load(dir); err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.path = filepath.Join(dir, SpendingFile)
+	return a.save(0)
+}
+
+// Flush makes the record exact.
+func (a *Account) Flush() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.save(0)
+}
+
+// Spent is the total so far, with what was loaded.
+func (a *Account) Spent() Spending {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.spent
+}
+
+// Left returns how many more tokens an executor may use, if the cap applies to it.
+func (a *Account) Left(spec string) (tokens int64, capped bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.caps(IsBilled(spec)) {
+		return 0, false
+	}
+	return max(a.cap.Tokens-a.used(), 0), true
+}
+
+func (a *Account) caps(billed bool) bool { return a.cap != nil && (billed || a.cap.All) }
+
+func (a *Account) used() int64 {
+	if a.cap != nil && a.cap.All {
+		return a.spent.Tokens + a.spent.Unconfirmed
+	}
+	return a.spent.Billed + a.spent.Unconfirmed
+}
+
+func (a *Account) add(s Spending) {
+	a.spent.Tokens += s.Tokens
+	a.spent.Billed += s.Billed
+	a.spent.Unconfirmed += s.Unconfirmed
+	a.spent.Dollars = AddDollars(a.spent.Dollars, s.Dollars)
+}
+
+// save writes the record as it should read if the process died with advance more tokens in flight.
+func (a *Account) save(advance int64) error {
+	if a.path == "" {
+		return nil
+	}
+	record := a.spent
+	record.Unconfirmed += a.held + advance
+	if err := rundir.WriteJSON(a.path, record); err != nil {
+		return fmt.Errorf("recording what is spent: %w", err)
+	}
+	a.covered, a.savedAt = a.used()+a.held+advance, time.Now()
+	return nil
+}
+
+// hold is what has been set aside for one request.
+type hold struct {
+	account      *Account
+	billed       bool
+	most, tokens int64 // the request's own bound, and its part of the account's held
+}
+
+// reserve waits until the cap has room for a request beside those in flight. If it
+// would have none without them, that request and all later ones fail.
+func (a *Account) reserve(ctx context.Context, billed bool, most int) (hold, error) {
+	h := hold{account: a, billed: billed, most: int64(most)}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for a.full == nil && a.caps(billed) {
+		if err := ctx.Err(); err != nil {
+			return h, err
+		}
+		need := h.most + a.excess
+		switch room := a.cap.Tokens - a.used() - a.held; {
+		case need <= room:
+			if a.used()+a.held+need > a.covered {
+				if err := a.save(min(need+min(a.cap.Tokens/100, maxAdvance), room)); err != nil {
+					return h, fmt.Errorf("%w: %w", ErrHalted, err)
+				}
+			}
+			h.tokens, a.held = need, a.held+need
+			return h, nil
+		case a.held == 0:
+			a.full = &CapError{a.cap.Tokens, a.used(), need}
+		default:
+			settled := a.settled
+			a.mu.Unlock()
+			select {
+			case <-settled:
+			case <-ctx.Done():
+			}
+			a.mu.Lock()
+		}
+	}
+	return h, a.full
+}
+
+// pay ends a request that was answered.
+func (h hold) pay(tokens int, dollars float64) {
+	s := Spending{Tokens: int64(tokens), Dollars: dollars}
+	if h.billed {
+		s.Billed = s.Tokens
+	}
+	h.settle(s)
+}
+
+// release ends a request that failed. If the server may have worked on it, it counts in full.
+func (h hold) release(worked bool) {
+	var s Spending
+	if worked {
+		s.Unconfirmed = h.tokens
+	}
+	h.settle(s)
+}
+
+func (h hold) settle(s Spending) {
+	a := h.account
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.add(s)
+	if h.tokens > 0 {
+		a.held, a.excess = a.held-h.tokens, max(a.excess, s.Tokens-h.most)
+		close(a.settled)
+		a.settled = make(chan struct{})
+	}
+	if a.path != "" && (a.used()+a.held > a.covered || time.Since(a.savedAt) > saveInterval) {
+		_ = a.save(0) // the next reservation, or Flush, meets the same failure and reports it
+	}
+}

@@ -1,0 +1,102 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"flowcanvas/internal/hub"
+)
+
+// Price is what an executor charges, in dollars for a million tokens.
+type Price struct{ Prompt, Output float64 }
+
+func (p Price) of(r Reply) float64 {
+	return AddDollars(p.Prompt*float64(r.PromptTokens)/1e6, p.Output*float64(r.OutputTokens)/1e6)
+}
+
+// AddDollars rounds a sum to a millionth of a millionth, so that a total does not
+// depend on the order of its terms.
+func AddDollars(a, b float64) float64 { return math.Round((a+b)*1e12) / 1e12 }
+
+// PoolOptions say how a [Pool] may use its executors.
+type PoolOptions struct {
+	Cache    *Cache
+	Account  *Account
+	Limits   Limits           // for each remote executor
+	Prices   map[string]Price // by spec
+	Progress hub.Progress
+	// DryRun makes no call. What the cache lacks gets a stand-in, and is added to the [Pool.Estimate].
+	DryRun bool
+}
+
+// Pool is the executors of one command, each behind the same cache and account. As
+// an [Executor] it sends a request to the one that it names, or else to the main one.
+type Pool struct {
+	options PoolOptions
+	main    string
+	halt    halt
+
+	mu      sync.RWMutex
+	members map[string]*member
+}
+
+type member struct {
+	Executor
+	price     Price
+	rehearsal *rehearsal // in a dry run
+}
+
+// OpenPool opens the main executor.
+func OpenPool(ctx context.Context, main string, options PoolOptions) (*Pool, error) {
+	p := &Pool{options: options, main: main, members: map[string]*member{}}
+	return p, p.Add(ctx, main)
+}
+
+// Add opens an executor, so that requests may name it.
+func (p *Pool) Add(ctx context.Context, spec string) error {
+	if p.member(spec) != nil {
+		return nil
+	}
+	backend, err := open(ctx, spec, p.options.Progress, p.options.DryRun)
+	if err == nil {
+		p.put(spec, backend)
+	}
+	return err
+}
+
+func (p *Pool) put(spec string, backend Executor) {
+	m := &member{price: p.options.Prices[spec]}
+	if p.options.DryRun {
+		m.rehearsal = &rehearsal{identity: backend.Identity()}
+		m.Executor = p.options.Cache.Executor(m.rehearsal)
+	} else {
+		m.Executor = p.options.Cache.Executor(p.govern(spec, backend))
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.members[spec] = m
+}
+
+func (p *Pool) member(spec string) *member {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.members[spec]
+}
+
+// Identity is that of the main executor.
+func (p *Pool) Identity() string { return p.member(p.main).Identity() }
+
+// Complete answers a request and prices the reply.
+func (p *Pool) Complete(ctx context.Context, req Request) (Reply, error) {
+	m := p.member(cmp.Or(req.Executor, p.main))
+	if m == nil {
+		return Reply{}, fmt.Errorf("the executor %s was not opened", req.Executor)
+	}
+	req.Executor = ""
+	reply, err := m.Complete(ctx, req)
+	reply.Dollars = m.price.of(reply)
+	return reply, err
+}
