@@ -1,6 +1,6 @@
 // Command quant measures how far 8-bit arithmetic moves a model's predictions: the
 // mean KL divergence per token from the float32 model, of our Int8 and of
-// llama.cpp's Q8_0. The last line is Q8_0's divergence divided by ours.
+// llama.cpp's Q8_0. The last line is Q8_0's divergence divided by our largest.
 package main
 
 import (
@@ -19,6 +19,7 @@ import (
 	"syscall"
 
 	"flowcanvas/executor/ollamatest"
+	"flowcanvas/internal/kernel"
 	"flowcanvas/internal/lm"
 )
 
@@ -74,13 +75,24 @@ func compare(model string, chunks int) error {
 		return err
 	}
 	fmt.Printf("%s: mean KL from llama.cpp's float32, at %d of %d tokens\n", model, len(ref.predictions), len(ref.tokens))
-	var ours float64
-	for _, precision := range []lm.Precision{lm.F32, lm.Int8} { // F32 shows how much is not due to 8 bits
-		var standardError float64
-		if ours, standardError, err = ref.divergence(ctx, model, precision); err != nil {
-			return err
+	measure := func(precision lm.Precision) (float64, error) {
+		kl, standardError, err := ref.divergence(ctx, model, precision)
+		if err == nil {
+			fmt.Printf("canvas %s, %s: %.6f ± %.6f\n", precision, kernel.Name(), kl, standardError)
 		}
-		fmt.Printf("canvas %s: %.6f ± %.6f\n", precision, ours, standardError)
+		return kl, err
+	}
+	if _, err := measure(lm.F32); err != nil { // shows how much is not due to 8 bits
+		return err
+	}
+	ours, err := measure(lm.Int8)
+	if err == nil && kernel.Name() != "avx2" && kernel.Use("avx2") == nil { // the one set that rounds more coarsely
+		var coarse float64
+		coarse, err = measure(lm.Int8)
+		ours = max(ours, coarse)
+	}
+	if err != nil {
+		return err
 	}
 
 	// From 32 tokens up, a build with BLAS would widen the weights and multiply

@@ -50,8 +50,12 @@ type set struct {
 	widenBF16  func(dst *float32, x *uint16, n int)
 	roundF16   func(dst *uint16, x *float32, n int)
 	roundBF16  func(dst *uint16, x *float32, n int)
-	quantize   func(dst *byte, x *float32, n int)
+	quantize   quantizer
+	// quantizePairs, if set, rounds activations so that no two neighbours sum to more than 128.
+	quantizePairs quantizer
 }
+
+type quantizer func(dst *byte, x *float32, n int)
 
 var (
 	sets = append(assemblySets(), plain) // fastest first

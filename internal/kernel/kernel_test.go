@@ -100,12 +100,14 @@ func TestInt8MatchesPlain(t *testing.T) {
 	x, w := random(rng, 17, 320), random(rng, 64, 320)
 	clear(x.Row(3))
 	x.Row(5)[7] = 3e4
-	use = plain
-	want := NewMat(17, 64)
-	pack(Int8, w).Mul(want, Mat{}, x)
+	x.Row(6)[0], w.Row(0)[0] = 3e4, 3e4 // rotated, every value of both is the largest
 	forEachSet(t, func(t *testing.T) {
-		got := NewMat(17, 64)
+		got, want, pairs := NewMat(17, 64), NewMat(17, 64), use.quantizePairs != nil
 		pack(Int8, w).Mul(got, Mat{}, x)
+		if use = plain; pairs {
+			use.quantizePairs = plainQuantizer(true)
+		}
+		pack(Int8, w).Mul(want, Mat{}, x)
 		near(t, "product", got.Data, want.Data, 1e-4)
 	})
 }

@@ -96,6 +96,9 @@ func tileInt8AVXVNNI(c *float32, from *float32, ldc int, a *byte, lda int, ak in
 func quantizeAVX2(dst *byte, x *float32, n int)
 
 //go:noescape
+func quantizePairsAVX2(dst *byte, x *float32, n int)
+
+//go:noescape
 func roundBF16AVX512(dst *uint16, x *float32, n int)
 
 func pause()

@@ -104,12 +104,16 @@ func (w *Weights) encode(x Mat, s *Scratch) operand {
 	}
 	// An odd number of cache lines keeps a tile's rows in different cache sets.
 	coded := s.Mat(x.Rows, 16*(ceilDiv(w.steps*l.rowBytes, 64)|1))
+	quantize := use.quantize
+	if use.quantizePairs != nil {
+		quantize = use.quantizePairs
+	}
 	x.Each(func(i int, row []float32) {
 		dst := coded.Row(i)
 		dst[w.steps*l.rowBytes/4-1] = 0 // the partner of an odd last value
 		switch w.format {
 		case Int8:
-			quantize(Cast[byte](dst), row)
+			quantize.apply(Cast[byte](dst), row)
 		case BF16:
 			roundBF16(Cast[uint16](dst), row)
 		default:

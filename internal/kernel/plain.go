@@ -103,11 +103,15 @@ var plain = set{
 			*at(dst, i) = uint16((bits + 0x7fff + bits>>16&1) >> 16) // to nearest, ties to even
 		}
 	},
-	quantize: func(dst *byte, x *float32, n int) {
+	quantize: plainQuantizer(false),
+}
+
+func plainQuantizer(pairs bool) quantizer {
+	return func(dst *byte, x *float32, n int) {
 		for i := range n / block {
-			quantizeBlock(unsafe.Slice(at(dst, i*blockBytes), blockBytes), [block]float32(unsafe.Slice(at(x, i*block), block)))
+			quantizeBlock(unsafe.Slice(at(dst, i*blockBytes), blockBytes), [block]float32(unsafe.Slice(at(x, i*block), block)), pairs)
 		}
-	},
+	}
 }
 
 // plainTile makes a one-row tile from the work of one step.
@@ -127,7 +131,7 @@ func plainTile(step func(sum *[Panel]float32, a, b unsafe.Pointer)) tile {
 
 // quantizeBlock rotates x by a Hadamard matrix and rounds it to 8 bits. It writes
 // the values, their scale, and -128 times their sum.
-func quantizeBlock(dst []byte, x [block]float32) {
+func quantizeBlock(dst []byte, x [block]float32, pairs bool) {
 	for span := 1; span < block; span *= 2 {
 		for i := range block {
 			if i&span == 0 {
@@ -136,8 +140,10 @@ func quantizeBlock(dst []byte, x [block]float32) {
 		}
 	}
 	top := float32(1e-30)
-	for _, v := range x {
-		top = max(top, v, -v)
+	for i, v := range x {
+		if top = max(top, v, -v); pairs {
+			top = max(top, v+x[i^1], -v-x[i^1])
+		}
 	}
 	var sum int32
 	for i, v := range x {

@@ -89,16 +89,16 @@ func roundBF16(dst []uint16, x []float32) {
 	inParts(len(x), func(s *set, i, n int) { s.roundBF16(&dst[i], &x[i], n) })
 }
 
-// quantize writes blockBytes for each block of x, the last one padded with zeros.
-func quantize(dst []byte, x []float32) {
+// apply writes blockBytes for each block of x, the last one padded with zeros.
+func (q quantizer) apply(dst []byte, x []float32) {
 	whole := len(x) / block * block
 	dst = dst[:ceilDiv(len(x), block)*blockBytes]
 	if whole > 0 {
-		use.quantize(&dst[0], &x[0], whole)
+		q(&dst[0], &x[0], whole)
 	}
 	if whole < len(x) {
 		var last [block]float32
 		copy(last[:], x[whole:])
-		quantizeBlock(dst[whole/block*blockBytes:], last)
+		q(&dst[whole/block*blockBytes], &last[0], block)
 	}
 }

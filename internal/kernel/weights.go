@@ -92,7 +92,7 @@ func (w *Weights) store(i int, row, coded []float32) {
 	dst, words := w.column(i), Cast[uint32](coded)
 	switch w.format {
 	case Int8:
-		quantize(Cast[byte](coded), row)
+		use.quantize.apply(Cast[byte](coded), row)
 		bias := uint32(use.int8Bias) * 0x01010101
 		for step := range w.steps {
 			src, to := (*[blockBytes / 4]uint32)(words[step*blockBytes/4:]), dst[step*(block/4+1)*Panel:][:block/4*Panel+1]

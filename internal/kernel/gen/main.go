@@ -33,7 +33,8 @@ func main() {
 	tileInt8VNNI()
 	tileInt8AVX2()
 	tileInt8AVXVNNI()
-	quantize()
+	quantize("quantizeAVX2", false)
+	quantize("quantizePairsAVX2", true)
 	roundBF16()
 
 	a.TEXT("pause", a.NOSPLIT, "func()")

@@ -264,25 +264,24 @@ func narrowInt8Tile(name string, maxRows int, start func(w *walk, row int, sum r
 	})
 }
 
-// tileInt8AVX2 moves each activation's sign to the weight, so that VPMADDUBSW cannot saturate.
+// tileInt8AVX2 has VNNI's operands. VPMADDUBSW adds pairs of products in 16 bits, which
+// cannot saturate because no pair of activations sums to more than 128.
 func tileInt8AVX2() {
 	s := avx2
 	weight, t, ones := s.v(12), s.v(14), s.v(15)
-	start := func(_ *walk, _ int, sum reg.Physical) {
-		if s.zero(sum); sum == s.v(0) {
+	start := func(w *walk, row int, sum reg.Physical) {
+		if startUnsigned(w, row, sum); sum == s.v(0) {
 			a.VMOVUPS(table(0x00010001), ones)
 		}
 	}
 	narrowInt8Tile("tileInt8AVX2", 2, start, func(w *walk, g sums, n int) {
 		for i := range g.rows {
 			a.VBROADCASTSS(w.row(i).Offset(4*n), s.v(8+i))
-			a.VPABSB(s.v(8+i), s.v(10+i))
 		}
 		for j := range g.vecs {
 			a.VMOVUPS(w.weights(128*n+32*j), weight)
 			for i := range g.rows {
-				a.VPSIGNB(s.v(8+i), weight, t)
-				a.VPMADDUBSW(t, s.v(10+i), t)
+				a.VPMADDUBSW(s.v(8+i), weight, t)
 				a.VPMADDWD(ones, t, t)
 				a.VPADDD(t, s.v(g.at(i, j)), s.v(g.at(i, j)))
 			}
@@ -290,11 +289,15 @@ func tileInt8AVX2() {
 	})
 }
 
+// startUnsigned starts a sum from the correction for weights that are stored plus 128.
+func startUnsigned(w *walk, row int, sum reg.Physical) {
+	a.VBROADCASTSS(w.row(row).Offset(block+4), sum)
+}
+
 // tileInt8AVXVNNI is tileInt8VNNI for processors that have VNNI without AVX-512.
 func tileInt8AVXVNNI() {
 	const x, weight = 12, 15
-	start := func(w *walk, row int, sum reg.Physical) { a.VBROADCASTSS(w.row(row).Offset(block+4), sum) }
-	narrowInt8Tile("tileInt8AVXVNNI", 3, start, func(w *walk, g sums, n int) {
+	narrowInt8Tile("tileInt8AVXVNNI", 3, startUnsigned, func(w *walk, g sums, n int) {
 		for i := range g.rows {
 			a.VBROADCASTSS(w.row(i).Offset(4*n), g.v(x+i))
 		}

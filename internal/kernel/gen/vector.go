@@ -196,10 +196,10 @@ func roundBF16() {
 }
 
 // quantize emits the Hadamard transform and rounding of whole blocks, each held
-// in registers 0 to 7.
-func quantize() {
+// in registers 0 to 7. With pairs, the scale also bounds the sum of each pair of values.
+func quantize(name string, pairs bool) {
 	s := avx2
-	begin("quantizeAVX2", "func(dst *byte, x *float32, n int)")
+	begin(name, "func(dst *byte, x *float32, n int)")
 	dst, x := param("dst"), param("x")
 	t, top, sum := s.v(8), s.v(9), s.v(10)
 	repeat(param("n"), block, func() {
@@ -226,6 +226,11 @@ func quantize() {
 		for i := range 8 {
 			a.VANDPS(table(1<<31-1), s.v(i), t)
 			a.VMAXPS(t, top, top)
+			if pairs && i%2 == 1 {
+				a.VHADDPS(s.v(i-1), s.v(i), t)
+				a.VANDPS(table(1<<31-1), t, t)
+				a.VMAXPS(t, top, top)
+			}
 		}
 		s.reduce(a.VMAXPS, 9, 8)
 		a.VMULSS(floats(1.0/(127*8)), xmm(9), xmm(8))
