@@ -14,8 +14,8 @@ import (
 const minSpread = 0.25
 
 // groupAdvantages is (R − mean) / max(standard deviation, minSpread), and exactly
-// 0 where all rewards are equal.
-func groupAdvantages(rewards []float64) []float64 {
+// 0 where all rewards are equal. Dr. GRPO does not divide.
+func (l Loss) groupAdvantages(rewards []float64) []float64 {
 	advantages := make([]float64, len(rewards))
 	if flat(rewards) {
 		return advantages
@@ -28,7 +28,9 @@ func groupAdvantages(rewards []float64) []float64 {
 		variance += (r - mean) * (r - mean) / float64(len(rewards))
 	}
 	for i, r := range rewards {
-		advantages[i] = (r - mean) / max(math.Sqrt(variance), minSpread)
+		if advantages[i] = r - mean; l != DrGRPO {
+			advantages[i] /= max(math.Sqrt(variance), minSpread)
+		}
 	}
 	return advantages
 }
@@ -76,7 +78,7 @@ func (c Config) assignCredit(rules reward.Rules, groups [][]*rollout) {
 		for i, r := range group {
 			rewards[i] = r.Parts.Reward
 		}
-		for i, advantage := range groupAdvantages(rewards) {
+		for i, advantage := range c.Loss.groupAdvantages(rewards) {
 			r := group[i]
 			r.advantage, r.turnAdvantages = advantage, slices.Repeat([]float64{weight * advantage}, len(r.Turns))
 			if c.Credit != EditCredit {

@@ -51,7 +51,7 @@ func BenchmarkGroupStep(b *testing.B) {
 		}
 		all.Wait()
 		sampling += time.Since(start)
-		for i, advantage := range groupAdvantages(rewards) {
+		for i, advantage := range TokenLoss.groupAdvantages(rewards) {
 			samples[i].Advantages = slices.Repeat([]float64{advantage}, length)
 		}
 		if stats := must(l.learn(b.Context(), samples, 1e-5)); stats.LogProbGap > 1e-4 || stats.GradNorm == 0 {

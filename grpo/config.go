@@ -3,6 +3,7 @@ package grpo
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Credit says which of a rollout's turns get the credit for its reward.
@@ -31,10 +32,13 @@ type Config struct {
 	OperatorCost  float64 // taken from that change for each operator added
 	TextCost      float64 // and for a reflection or a prompt of the designer's own
 
-	Epochs  int     // updates on each batch
-	Clip    float64 // ε
-	Beta    float64 // weight of the KL term
-	Entropy float64 // weight of the entropy bonus
+	Epochs         int // updates on each batch
+	Loss           Loss
+	Clip, ClipHigh float64 // how far the probability ratio may fall below 1, and rise above it
+	Beta           float64 // weight of the KL term
+	Entropy        float64 // weight of the entropy bonus
+	// NoTokenMask puts loss on every token after the first observation, as an ablation.
+	NoTokenMask bool
 
 	Rate        float64 // AdamW's peak learning rate
 	RampSteps   int     // steps over which it rises to that
@@ -49,7 +53,7 @@ func Defaults() Config {
 		Steps: 48, Tasks: 3, Group: 4, Temperature: 1,
 		WarmSteps: 80, WarmRate: 1e-3,
 		Credit: EditCredit, OutcomeWeight: 0.25, EditWeight: 3, OperatorCost: 0.05, TextCost: 0.1,
-		Epochs: 1, Clip: 0.2, Entropy: 0.06,
+		Epochs: 1, Loss: TokenLoss, Clip: 0.2, ClipHigh: 0.2, Entropy: 0.06,
 		Rate: 4e-4, RampSteps: 3, Momentum: 0.5, WeightDecay: 0.01, MaxNorm: 1,
 	}
 }
@@ -67,7 +71,7 @@ func (c Config) Validate() error {
 		{"steps", float64(c.Steps), 0}, {"tasks", float64(c.Tasks), 1}, {"group", float64(c.Group), 2},
 		{"temperature", c.Temperature, 0.01}, {"warm-steps", float64(c.WarmSteps), 0}, {"warm-lr", c.WarmRate, 0},
 		{"outcome-weight", c.OutcomeWeight, 0}, {"edit-weight", c.EditWeight, 0}, {"operator-cost", c.OperatorCost, 0}, {"text-cost", c.TextCost, 0},
-		{"epochs", float64(c.Epochs), 1}, {"clip", c.Clip, 0}, {"beta", c.Beta, 0}, {"entropy", c.Entropy, 0},
+		{"epochs", float64(c.Epochs), 1}, {"clip", c.Clip, 0}, {"clip-high", c.ClipHigh, 0}, {"beta", c.Beta, 0}, {"entropy", c.Entropy, 0},
 		{"lr", c.Rate, 0}, {"lr-warmup", float64(c.RampSteps), 0}, {"weight-decay", c.WeightDecay, 0}, {"max-grad-norm", c.MaxNorm, 1e-6},
 	} {
 		if !(s.value >= s.least && s.value <= huge) {
@@ -79,6 +83,9 @@ func (c Config) Validate() error {
 	}
 	if c.Tasks*c.Group > maxRollouts {
 		return fmt.Errorf("tasks × group must be at most %d", maxRollouts)
+	}
+	if !slices.Contains(losses, c.Loss) {
+		return fmt.Errorf("loss must be one of %v", losses)
 	}
 	if c.Credit != EditCredit && c.Credit != OutcomeCredit {
 		return errors.New("credit must be edit or outcome")

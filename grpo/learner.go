@@ -2,6 +2,7 @@ package grpo
 
 import (
 	"context"
+	"slices"
 
 	"flowcanvas/internal/lm"
 )
@@ -23,10 +24,12 @@ func newLearner(c Config, adapter *lm.Adapter) (*learner, error) {
 // learn makes Epochs updates. The statistics are those of the first, when the policy
 // is still the one that sampled, but for ClipFraction, which is the mean over all.
 func (l *learner) learn(ctx context.Context, samples []sample, rate float64) (stats Stats, err error) {
-	seqs := make([]lm.Sequence, len(samples))
-	for i, s := range samples {
-		seqs[i] = s.Sequence
+	if l.NoTokenMask {
+		if samples, err = l.unmask(ctx, samples); err != nil {
+			return stats, err
+		}
 	}
+	seqs := sequences(samples)
 	var reference [][]lm.Score
 	if compared := seqs; l.reference != nil {
 		if l.Beta == 0 { // KL is only reported, so one rollout's estimate will do
@@ -50,6 +53,46 @@ func (l *learner) learn(ctx context.Context, samples []sample, rate float64) (st
 	}
 	stats.ClipFraction = clipped / float64(l.Epochs)
 	return stats, nil
+}
+
+func sequences(samples []sample) []lm.Sequence {
+	seqs := make([]lm.Sequence, len(samples))
+	for i, s := range samples {
+		seqs[i] = s.Sequence
+	}
+	return seqs
+}
+
+// unmask treats every token after a sample's first choice as chosen. One that was not
+// takes the advantage of the choice before it, and the probability that it has now.
+func (l *learner) unmask(ctx context.Context, samples []sample) ([]sample, error) {
+	all := make([]sample, len(samples))
+	added := make([][]int, len(samples))
+	for i, s := range samples {
+		out := &all[i]
+		out.Tokens = s.Tokens
+		for j, choice := range s.Choices {
+			end := len(s.Tokens)
+			if j+1 < len(s.Choices) {
+				end = s.Choices[j+1].At
+			}
+			out.Choices = append(out.Choices, choice)
+			for at := choice.At + 1; at < end; at++ {
+				added[i], out.Choices = append(added[i], len(out.Choices)), append(out.Choices, lm.Choice{At: at})
+			}
+			out.Advantages = append(out.Advantages, slices.Repeat(s.Advantages[j:j+1], end-choice.At)...)
+		}
+	}
+	scores, err := l.Scores(ctx, l.Adapter(), sequences(all), l.Temperature)
+	if err != nil {
+		return nil, err
+	}
+	for i := range all {
+		for _, j := range added[i] {
+			all[i].Choices[j].LogProb = scores[i][j].LogProb
+		}
+	}
+	return all, nil
 }
 
 // descend makes one AdamW update.

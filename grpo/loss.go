@@ -6,6 +6,34 @@ import (
 	"flowcanvas/internal/lm"
 )
 
+// Loss names a variant of the clipped objective.
+type Loss string
+
+// The variants.
+const (
+	TokenLoss Loss = "token"   // the mean over all the batch's choices
+	GRPO      Loss = "grpo"    // the mean over rollouts of each one's mean
+	DrGRPO    Loss = "dr-grpo" // the sum over a fixed budget, with advantages that are not divided by their spread
+	DAPO      Loss = "dapo"    // TokenLoss, with more room for a ratio to rise
+	GSPO      Loss = "gspo"    // GRPO, with one ratio for a whole rollout
+)
+
+var losses = []Loss{TokenLoss, GRPO, DrGRPO, DAPO, GSPO}
+
+// Clips returns the published values of [Config.Clip] and [Config.ClipHigh].
+func (l Loss) Clips() (low, high float64) {
+	switch l {
+	case DAPO:
+		return 0.2, 0.28
+	case GSPO:
+		return 3e-4, 4e-4
+	}
+	return 0.2, 0.2
+}
+
+// choiceBudget is Dr. GRPO's fixed length: about the choices of an episode that uses all its turns.
+const choiceBudget = 64
+
 // sample is a sequence with an advantage for each of its choices.
 type sample struct {
 	lm.Sequence
@@ -23,11 +51,13 @@ type Stats struct {
 }
 
 // objective is the loss of one batch. With ρ = π/π_sampler and d = log π_ref − log π,
-// it is the mean over all the batch's choices of
+// it is a weighted sum over all the batch's choices of
 //
-//	−min(ρA, clip(ρ, 1−ε, 1+ε)·A) + β·ρ·(eᵈ − d − 1) − c·entropy.
+//	−min(ρA, clip(ρ, 1−ε, 1+ε′)·A) + β·ρ·(eᵈ − d − 1) − c·entropy.
 //
-// The factor ρ makes the second term's gradient that of KL(π‖π_ref).
+// The factor ρ makes the second term's gradient that of KL(π‖π_ref). Under GSPO the
+// first term's ρ is the geometric mean over the rollout, and each choice keeps its own
+// advantage and gradient. That is the paper's GSPO-token, and GSPO when advantages are equal.
 type objective struct {
 	Config
 	samples   []sample
@@ -44,13 +74,21 @@ const maxLogRatio = 20
 
 func (o *objective) loss(i int, scores []lm.Score) (loss float64, grad []lm.Score) {
 	n, grad := float64(o.choices), make([]lm.Score, len(scores))
+	weight, meanLogRatio := o.weight(len(scores)), 0.0
+	for j, score := range scores {
+		meanLogRatio += float64(score.LogProb-o.samples[i].Choices[j].LogProb) / float64(len(scores))
+	}
 	for j, score := range scores {
 		choice, advantage := o.samples[i].Choices[j], o.samples[i].Advantages[j]
 		logRatio := float64(score.LogProb - choice.LogProb)
 		ratio := math.Exp(logRatio)
 
-		value, slope := -ratio*advantage, -ratio*advantage
-		if clipped := -min(max(ratio, 1-o.Clip), 1+o.Clip) * advantage; clipped > value {
+		judged := ratio
+		if o.Loss == GSPO {
+			judged = math.Exp(meanLogRatio)
+		}
+		value, slope := -judged*advantage, -judged*advantage
+		if clipped := -min(max(judged, 1-o.Clip), 1+o.ClipHigh) * advantage; clipped > value {
 			value, slope = clipped, 0
 			o.stats.ClipFraction += 1 / n
 		}
@@ -62,13 +100,24 @@ func (o *objective) loss(i int, scores []lm.Score) (loss float64, grad []lm.Scor
 		}
 		// A bonus on free text would only turn it into noise.
 		if choice.Legal.Only != nil || o.openBonus {
-			value, grad[j].Entropy = value-o.Entropy*float64(score.Entropy), float32(-o.Entropy/n)
+			value, grad[j].Entropy = value-o.Entropy*float64(score.Entropy), float32(-o.Entropy*weight)
 		}
-		loss, grad[j].LogProb = loss+value/n, float32(slope/n)
+		loss, grad[j].LogProb = loss+value*weight, float32(slope*weight)
 		o.stats.Entropy += float64(score.Entropy) / n
 		o.stats.LogProbGap = max(o.stats.LogProbGap, math.Abs(logRatio))
 	}
 	return loss, grad
+}
+
+// weight is the share of the loss that each choice has, in a rollout with so many.
+func (o *objective) weight(choices int) float64 {
+	switch o.Loss {
+	case GRPO, GSPO:
+		return 1 / float64(len(o.samples)*choices)
+	case DrGRPO:
+		return 1 / float64(len(o.samples)*choiceBudget)
+	}
+	return 1 / float64(o.choices)
 }
 
 // imitation is the warm start's loss: the mean cross-entropy of the choices.

@@ -38,7 +38,7 @@ func TestLossSlopesMatchFiniteDifferences(t *testing.T) {
 	}{{1, -1.05, false}, {1, -0.5, true}, {1, -1.5, false}, {-1, -1.5, true}, {-1, -0.5, false}} {
 		at := func(s lm.Score) (float64, lm.Score, Stats) {
 			o := objective{
-				Config:  Config{Clip: 0.2, Beta: 0.3, Entropy: 0.07},
+				Config:  Config{Clip: 0.2, ClipHigh: 0.2, Beta: 0.3, Entropy: 0.07},
 				samples: []sample{chosen(1, c.advantage)}, reference: [][]lm.Score{{{LogProb: -2}}}, choices: 1,
 			}
 			loss, grad := o.loss(0, []lm.Score{s})
@@ -57,14 +57,32 @@ func TestLossSlopesMatchFiniteDifferences(t *testing.T) {
 
 func TestGroupAdvantages(t *testing.T) {
 	equal := slices.Repeat([]float64{0.35}, 7)
-	if got := groupAdvantages(equal); slices.Max(got) != 0 || slices.Min(got) != 0 {
+	if got := TokenLoss.groupAdvantages(equal); slices.Max(got) != 0 || slices.Min(got) != 0 {
 		t.Errorf("equal rewards: %v", got)
 	}
-	if got := groupAdvantages(append(equal, 0.95)); got[7] <= 1 || got[7] > 2.7 || got[0] >= 0 {
+	if got := TokenLoss.groupAdvantages(append(equal, 0.95)); got[7] <= 1 || got[7] > 2.7 || got[0] >= 0 {
 		t.Errorf("one better: %v", got)
 	}
-	if got := groupAdvantages([]float64{0, 1}); !slices.Equal(got, []float64{-1, 1}) {
+	if got := TokenLoss.groupAdvantages([]float64{0, 1}); !slices.Equal(got, []float64{-1, 1}) {
 		t.Errorf("right and wrong: %v", got)
+	}
+	if got := DrGRPO.groupAdvantages([]float64{0, 1}); !slices.Equal(got, []float64{-0.5, 0.5}) {
+		t.Errorf("Dr. GRPO: %v", got)
+	}
+}
+
+func TestWithoutTheTokenMaskFeedbackCarriesLoss(t *testing.T) {
+	l := must(newLearner(Defaults(), must(tinyModel(t).NewAdapter(attentionLoRA(2), stream(0, 0, 0, 0)))))
+	s := chosen(2, 1)
+	s.Tokens, s.Choices[0].At, s.Choices[1].At, s.Advantages[1] = []int32{5, 6, 1, 7, 8, 2, 9}, 2, 5, -1
+	got := must(l.unmask(t.Context(), []sample{s}))[0]
+	if want := []float64{1, 1, 1, -1, -1}; !slices.Equal(got.Advantages, want) {
+		t.Fatalf("advantages %v, want %v", got.Advantages, want)
+	}
+	for i, c := range got.Choices {
+		if sampled := i == 0 || i == 3; c.At != 2+i || (c.LogProb == -1) != sampled || (c.Legal.Only != nil) != sampled || c.LogProb >= 0 {
+			t.Errorf("choice %d is %+v", i, c)
+		}
 	}
 }
 
