@@ -17,6 +17,9 @@ type Style struct {
 	ThinkTokens  int  `json:"think_tokens"`   // the longest reflection; 0 forbids it
 	PromptTokens int  `json:"prompt_tokens"`  // the longest prompt of its own; 0 forbids them
 	NoActionMask bool `json:"no_action_mask"` // sample from the whole vocabulary
+	// OneTurn has the designer write the whole workflow as one message, an action to a
+	// line, with no observation after the first.
+	OneTurn bool `json:"one_turn,omitempty"`
 }
 
 // maxTextTokens keeps free text within what the canvas accepts.
@@ -26,6 +29,9 @@ const maxTextTokens = 256
 func (s Style) Validate() error {
 	if min(s.ThinkTokens, s.PromptTokens) < 0 || max(s.ThinkTokens, s.PromptTokens) > maxTextTokens {
 		return fmt.Errorf("think-tokens and prompt-tokens must be from 0 to %d", maxTextTokens)
+	}
+	if s.OneTurn && s.NoActionMask {
+		return errors.New("one-turn needs the action mask")
 	}
 	return nil
 }
@@ -112,6 +118,9 @@ func (d *Designer) rollout(ctx context.Context, e *env.Env, task datasets.Task, 
 		}
 		if seen, err = ep.Step(ctx, tok.Decode(r.Tokens[start:len(r.Tokens)-1])); err != nil || seen.Done {
 			return r, err
+		}
+		if d.style.OneTurn {
+			continue
 		}
 		feedback, err := tok.NextTurn(seen.Text)
 		if err != nil {

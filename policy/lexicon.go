@@ -14,9 +14,9 @@ type lexicon struct {
 	newline  int32
 	spelling sync.Map // word → its one tokenisation
 
-	// The tokens that are banned in each kind of free text. All of it is on one line
-	// and starts with a space.
-	atStart, inPrompt, inThought []int32
+	// The tokens that are banned at the start of free text, which is a space, and in
+	// text that ends with its turn or with its line.
+	atStart, inTurn, inLine []int32
 }
 
 func newLexicon(m *lm.Model) *lexicon {
@@ -28,10 +28,10 @@ func newLexicon(m *lm.Model) *lexicon {
 			l.atStart = append(l.atStart, id)
 		}
 		if never && id != l.EndOfTurn() {
-			l.inPrompt = append(l.inPrompt, id)
+			l.inTurn = append(l.inTurn, id)
 		}
 		if never && id != l.newline {
-			l.inThought = append(l.inThought, id)
+			l.inLine = append(l.inLine, id)
 		}
 	}
 	return l

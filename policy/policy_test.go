@@ -107,6 +107,24 @@ func TestTranscriptIsTheTemplateAndOnlyChosenTokensCount(t *testing.T) {
 	}
 }
 
+func TestOneTurnSeesNoFeedback(t *testing.T) {
+	d := newTestDesigner(t, Style{ThinkTokens: 5, PromptTokens: 7, OneTurn: true})
+	tok := d.words.Tokenizer
+	for seed := range 6 {
+		r := must(d.Rollout(t.Context(), task, seeded(seed)))
+		opening := must(tok.Chat([]tokenizer.Message{{Role: "system", Content: d.Env.Instructions()}, {Role: "user", Content: r.Turns[0].Observation}}))
+		var lines string
+		for _, turn := range r.Turns {
+			if lines += turn.Action + "\n"; !turn.Accepted {
+				t.Errorf("%q was rejected", turn.Action)
+			}
+		}
+		if got := tok.Decode(r.Tokens[len(opening):]); got != lines || len(r.Turns) < 3 {
+			t.Errorf("the message is %q, want %q", got, lines)
+		}
+	}
+}
+
 func TestFullContextEndsTheEpisode(t *testing.T) {
 	d := newTestDesigner(t, Style{})
 	whole := must(d.Rollout(t.Context(), task, seeded(2)))

@@ -63,7 +63,11 @@ func (te Teacher) Demonstrate(ctx context.Context, task datasets.Task, rng *rand
 // to ignore it too, and GRPO settles on one workflow for everything.
 func (te Teacher) withQuizzes(choices []lm.Choice, kind datasets.Kind) (all []lm.Choice) {
 	var quiz lm.Choice
-	for _, k := range []datasets.Kind{datasets.Math, datasets.QA, datasets.Code, datasets.Choice} {
+	kinds := []datasets.Kind{datasets.Math, datasets.QA, datasets.Code, datasets.Choice}
+	if !slices.Contains(kinds, kind) {
+		kinds = append(kinds, kind)
+	}
+	for _, k := range kinds {
 		quiz.Legal.Only, quiz.Target = append(quiz.Legal.Only, te.Designer.words.spell(string(k), true)[0]), append(quiz.Target, 0)
 		if k == kind {
 			quiz.Target[len(quiz.Target)-1] = 1

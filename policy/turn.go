@@ -20,6 +20,7 @@ type turn struct {
 	readings []reading
 	text     *freeText // where free text may start, or has
 	thought  bool
+	end      int32 // the token that ends the turn
 
 	legal lm.Legal
 	aside int // how many tokens at the end of legal.Only lead to free text
@@ -38,12 +39,16 @@ type freeText struct {
 	length, limit int
 	end           int32
 	banned        []int32
+	thought       bool // an action follows it
 }
 
 func newTurn(words *lexicon, style Style, grammar env.Grammar) *turn {
-	t := &turn{words: words, style: style, grammar: grammar}
+	t := &turn{words: words, style: style, grammar: grammar, end: words.EndOfTurn()}
+	if style.OneTurn {
+		t.end = words.newline
+	}
 	if style.NoActionMask {
-		t.text = &freeText{length: 1, limit: 1 + unmaskedTokens + style.ThinkTokens + style.PromptTokens, end: words.EndOfTurn()}
+		t.text = &freeText{length: 1, limit: 1 + unmaskedTokens + style.ThinkTokens + style.PromptTokens, end: t.end}
 	} else {
 		t.open(nil)
 	}
@@ -54,16 +59,19 @@ func newTurn(words *lexicon, style Style, grammar env.Grammar) *turn {
 // open adds the readings that follow some whole words.
 func (t *turn) open(words []string) {
 	if slices.Equal(words, []string{actions.Think}) {
-		t.text, t.thought = &freeText{limit: t.style.ThinkTokens, end: t.words.newline, banned: t.words.inThought}, true
+		t.text, t.thought = &freeText{limit: t.style.ThinkTokens, end: t.words.newline, banned: t.words.inLine, thought: true}, true
 		return
 	}
 	next := t.grammar.Next(words)
 	if next.Text {
-		t.text = &freeText{limit: t.style.PromptTokens, end: t.words.EndOfTurn(), banned: t.words.inPrompt}
+		t.text = &freeText{limit: t.style.PromptTokens, end: t.end, banned: t.words.inTurn}
+		if t.style.OneTurn {
+			t.text.banned = t.words.inLine
+		}
 		return
 	}
 	if next.End {
-		t.readings = append(t.readings, reading{words, []int32{t.words.EndOfTurn()}, true})
+		t.readings = append(t.readings, reading{words, []int32{t.end}, true})
 	}
 	add := func(word string) {
 		t.readings = append(t.readings, reading{words: append(slices.Clip(words), word), rest: t.words.spell(word, words == nil)})
@@ -104,7 +112,7 @@ func (t *turn) take(token int32) {
 	case token != text.end:
 		text.length++
 		t.text = text
-	case token == t.words.newline:
+	case text.thought:
 		t.open(nil)
 	default:
 		t.done = true
