@@ -63,7 +63,6 @@ type Account struct {
 	held    int64         // for the requests in flight
 	excess  int64         // the most by which a server has counted more than was set aside
 	settled chan struct{} // closed when a request ends
-	full    error
 	path    string
 	covered int64 // how much of the cap the record counts as used
 	savedAt time.Time
@@ -171,13 +170,13 @@ type hold struct {
 	most, tokens int64 // the request's own bound, and its part of the account's held
 }
 
-// reserve waits until the cap has room for a request beside those in flight. If it
-// would have none without them, that request and all later ones fail.
+// reserve waits until the cap has room for a request beside those in flight. It fails
+// if there would be none without them.
 func (a *Account) reserve(ctx context.Context, billed bool, most int) (hold, error) {
 	h := hold{account: a, billed: billed, most: int64(most)}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for a.full == nil && a.caps(billed) {
+	for a.caps(billed) {
 		if err := ctx.Err(); err != nil {
 			return h, err
 		}
@@ -192,7 +191,7 @@ func (a *Account) reserve(ctx context.Context, billed bool, most int) (hold, err
 			h.tokens, a.held = need, a.held+need
 			return h, nil
 		case a.held == 0:
-			a.full = &CapError{a.cap.Tokens, a.used(), need}
+			return h, &CapError{a.cap.Tokens, a.used(), need}
 		default:
 			settled := a.settled
 			a.mu.Unlock()
@@ -203,7 +202,7 @@ func (a *Account) reserve(ctx context.Context, billed bool, most int) (hold, err
 			a.mu.Lock()
 		}
 	}
-	return h, a.full
+	return h, nil
 }
 
 // pay ends a request that was answered.
@@ -217,11 +216,11 @@ func (h hold) pay(tokens int, dollars float64) {
 
 // release ends a request that failed. If the server may have worked on it, it counts in full.
 func (h hold) release(worked bool) {
-	var s Spending
-	if worked {
-		s.Unconfirmed = h.tokens
+	if h.tokens > 0 && worked {
+		h.settle(Spending{Unconfirmed: h.tokens})
+	} else if h.tokens > 0 {
+		h.settle(Spending{})
 	}
-	h.settle(s)
 }
 
 func (h hold) settle(s Spending) {

@@ -84,44 +84,57 @@ func (g *governor) Complete(ctx context.Context, req Request) (Reply, error) {
 		}
 		defer g.slots.Release(1)
 	}
-	if err := stopped(cmp.Or(pace(waiting, g.tokens, req.likelyPromptTokens()+req.MaxTokens), pace(waiting, g.requests, 1))); err != nil {
+	if err := stopped(pace(waiting, g.tokens, req.likelyPromptTokens()+req.MaxTokens)); err != nil {
 		return Reply{}, err
 	}
 
-	reply, err := g.call(ctx, waiting, req)
+	reply, err := g.call(ctx, waiting, req, maxTries)
 	switch {
-	case err == nil || errors.Is(err, ErrTooLong) || errors.Is(err, ErrHalted):
+	case err == nil || errors.Is(err, ErrTooLong):
 		return reply, err
 	case waiting.Err() != nil || running.Err() != nil:
 		return Reply{}, stopped(err)
+	case errors.Is(err, ErrHalted):
+		return Reply{}, g.halt.stop(err)
 	case g.remote && (hopeless(err) || !g.answers(ctx)):
 		return Reply{}, g.halt.stop(fmt.Errorf("%w: %w", ErrHalted, err))
 	}
 	return Reply{}, err
 }
 
-// call makes a request that the account has room for.
-func (g *governor) call(ctx, waiting context.Context, req Request) (Reply, error) {
-	hold, err := g.account.reserve(waiting, g.billed, req.mostTokens())
-	if err != nil {
+// call makes a request. Each try waits for the rate limit and for room in the account.
+func (g *governor) call(ctx, waiting context.Context, req Request, tries uint) (Reply, error) {
+	var held hold
+	var start time.Time
+	admit := func() (err error) {
+		if err = pace(waiting, g.requests, 1); err == nil {
+			held, err = g.account.reserve(waiting, g.billed, req.mostTokens())
+		}
+		start = time.Now()
+		return err
+	}
+	fail := func(err error) {
+		held.release(g.remote && !refused(err))
+		held = hold{}
+	}
+	if err := admit(); err != nil {
 		return Reply{}, err
 	}
-	start := time.Now()
-	reply, err := g.Executor.Complete(ctx, req)
-	reply.Elapsed = time.Since(start)
-	if err == nil {
-		hold.pay(reply.Tokens(), g.price.of(reply))
-	} else {
-		hold.release(g.remote && !refused(err))
+	reply, err := g.Executor.Complete(withRetries(ctx, retries{tries, func(last error) error { fail(last); return admit() }}), req)
+	if err != nil {
+		fail(err)
+		return Reply{}, err
 	}
-	return reply, err
+	reply.Elapsed = time.Since(start)
+	held.pay(reply.Tokens(), g.price.of(reply))
+	return reply, nil
 }
 
 // answers reports whether the server answers a trivial request. If so, a failure was
 // its request's own, and the run can go on without it.
 func (g *governor) answers(ctx context.Context) bool {
 	_, err, _ := g.probes.Do("", func() (any, error) {
-		return g.call(withTries(ctx, probeTries), ctx, Request{Messages: []Message{{"user", "Say OK."}}, MaxTokens: 16})
+		return g.call(ctx, ctx, Request{Messages: []Message{{"user", "Say OK."}}, MaxTokens: 16}, probeTries)
 	})
 	return err == nil || errors.Is(err, context.Canceled)
 }

@@ -29,6 +29,9 @@ type ollama struct {
 
 // NewOllama returns an executor for a model on the Ollama server at OLLAMA_HOST.
 func NewOllama(ctx context.Context, model string) (Executor, error) {
+	if strings.Contains(envconfig.Var("OLLAMA_HOST"), "@") { // Ollama would take them for part of the host's name
+		return nil, errors.New("OLLAMA_HOST cannot hold a user or password; use openai:MODEL, with them in OPENAI_BASE_URL")
+	}
 	base := envconfig.Host()
 	o := &ollama{remote: newRemote(base, ""), model: model, contextLength: cmp.Or(envconfig.ContextLength(), ollamaContext)}
 	o.api = api.NewClient(base, o.client)

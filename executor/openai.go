@@ -27,8 +27,8 @@ const (
 
 type openAI struct {
 	*remote
-	base  *url.URL
-	model string
+	base       *url.URL
+	model, key string
 	// What the server's refusals have taught us about the model.
 	wantsCompletionTokens, fixedTemperature atomic.Bool
 }
@@ -49,7 +49,7 @@ func newOpenAI(model string, needsKey bool) (Executor, error) {
 	case needsKey && key == "" && address == openAIBase:
 		return nil, errors.New("set OPENAI_API_KEY, or OPENAI_BASE_URL for a server that needs no key")
 	}
-	return &openAI{remote: newRemote(base, key), base: base, model: model}, nil
+	return &openAI{remote: newRemote(base, key), base: base, model: model, key: key}, nil
 }
 
 func (o *openAI) Identity() string { return "openai:" + o.model + " at " + o.address }
@@ -76,11 +76,13 @@ func (o *openAI) Complete(ctx context.Context, req Request) (Reply, error) {
 		return Reply{}, ErrTooLong // the designer sees this, so it has none of the server's words
 	case errors.As(err, &status) && status.code == http.StatusUnauthorized:
 		return Reply{}, fmt.Errorf("%s: %w: check OPENAI_API_KEY", o.Identity(), err)
+	case status != nil && status.code == http.StatusTooManyRequests && !status.outOfQuota():
+		return Reply{}, fmt.Errorf("%s: %w: try a lower --concurrency, --requests-per-minute or --tokens-per-minute", o.Identity(), err)
 	case err != nil:
 		return Reply{}, fmt.Errorf("%s: %w", o.Identity(), err)
 	}
 	var ended bool
-	reply.Text, ended = end(reply.Text)
+	reply.Text, ended = end(o.redact(reply.Text, surelySecretBytes))
 	reply.Truncated = reply.Truncated && !ended
 	return reply, nil
 }
@@ -124,8 +126,8 @@ func (o *openAI) post(ctx context.Context, path string, fields any) ([]byte, err
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	if o.secret != "" {
-		req.Header.Set("Authorization", "Bearer "+o.secret)
+	if o.key != "" {
+		req.Header.Set("Authorization", "Bearer "+o.key)
 	}
 	resp, err := o.client.Do(req)
 	if err != nil {

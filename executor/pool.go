@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"sync"
 
 	"flowcanvas/internal/hub"
 )
@@ -38,8 +37,6 @@ type Pool struct {
 	options PoolOptions
 	main    string
 	halt    halt
-
-	mu      sync.RWMutex
 	members map[string]*member
 }
 
@@ -49,25 +46,22 @@ type member struct {
 	rehearsal *rehearsal // in a dry run
 }
 
-// OpenPool opens the main executor.
-func OpenPool(ctx context.Context, main string, options PoolOptions) (*Pool, error) {
-	p := &Pool{options: options, main: main, members: map[string]*member{}}
-	return p, p.Add(ctx, main)
+// OpenPool opens executors, of which the first is the main one.
+func OpenPool(ctx context.Context, specs []string, options PoolOptions) (*Pool, error) {
+	p := &Pool{options: options, main: specs[0], members: map[string]*member{}}
+	for _, spec := range specs {
+		if p.members[spec] == nil {
+			backend, err := open(ctx, spec, options.Progress, options.DryRun)
+			if err != nil {
+				return nil, err
+			}
+			p.add(spec, backend)
+		}
+	}
+	return p, nil
 }
 
-// Add opens an executor, so that requests may name it.
-func (p *Pool) Add(ctx context.Context, spec string) error {
-	if p.member(spec) != nil {
-		return nil
-	}
-	backend, err := open(ctx, spec, p.options.Progress, p.options.DryRun)
-	if err == nil {
-		p.put(spec, backend)
-	}
-	return err
-}
-
-func (p *Pool) put(spec string, backend Executor) {
+func (p *Pool) add(spec string, backend Executor) {
 	m := &member{price: p.options.Prices[spec]}
 	if p.options.DryRun {
 		m.rehearsal = &rehearsal{identity: backend.Identity()}
@@ -75,23 +69,15 @@ func (p *Pool) put(spec string, backend Executor) {
 	} else {
 		m.Executor = p.options.Cache.Executor(p.govern(spec, backend))
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.members[spec] = m
 }
 
-func (p *Pool) member(spec string) *member {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	return p.members[spec]
-}
-
 // Identity is that of the main executor.
-func (p *Pool) Identity() string { return p.member(p.main).Identity() }
+func (p *Pool) Identity() string { return p.members[p.main].Identity() }
 
 // Complete answers a request and prices the reply.
 func (p *Pool) Complete(ctx context.Context, req Request) (Reply, error) {
-	m := p.member(cmp.Or(req.Executor, p.main))
+	m := p.members[cmp.Or(req.Executor, p.main)]
 	if m == nil {
 		return Reply{}, fmt.Errorf("the executor %s was not opened", req.Executor)
 	}

@@ -24,8 +24,6 @@ type Estimate struct {
 
 // Estimate returns what a dry run has counted so far, for each executor.
 func (p *Pool) Estimate() (all []Estimate) {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
 	for _, spec := range slices.Sorted(maps.Keys(p.members)) {
 		r := p.members[spec].rehearsal
 		r.mu.Lock()

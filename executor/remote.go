@@ -41,21 +41,18 @@ var tooLongMessage = regexp.MustCompile(`(?i)context_length_exceeded|maximum (co
 // remote is what the back ends that speak HTTP have in common: connections,
 // time-outs, retries and the meaning of failures.
 type remote struct {
-	address   string // for identities and errors: it has no credentials
-	secret    string // kept out of errors
+	address   string   // for identities and errors: it has no credentials
+	secrets   []string // kept out of errors and replies, longest first
 	transport http.RoundTripper
 	client    *http.Client
 	heard     atomic.Pointer[time.Time] // when the server last answered any request
 }
 
-func newRemote(base *url.URL, secret string) *remote {
+func newRemote(base *url.URL, key string) *remote {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnsLimit, idleConnsLimit
-	r := &remote{
-		address:   base.Scheme + "://" + base.Host + strings.TrimRight(base.Path, "/"),
-		secret:    secret,
-		transport: transport,
-	}
+	r := &remote{secrets: secretsOf(base, key), transport: transport}
+	r.address = base.Scheme + "://" + base.Host + r.redact(strings.TrimRight(base.Path, "/"), surelySecretBytes)
 	r.client = &http.Client{Transport: r, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if next.URL.Scheme != base.Scheme || next.URL.Host != base.Host || len(via) > 5 {
 			return backoff.Permanent(fmt.Errorf("it redirects to %s://%s", next.URL.Scheme, next.URL.Host))
@@ -111,17 +108,20 @@ func (r *remote) describe(body []byte) string {
 	if code := cmp.Or(field("error.code"), field("error.type")); code != "" {
 		text = code + ": " + text
 	}
-	if r.secret != "" {
-		text = strings.ReplaceAll(text, r.secret, "[key]")
-	}
+	text = r.redact(text, 1)
 	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(text), " "))
 }
 
-type triesKey struct{}
+// retries is a caller's say in how its request is repeated.
+type retries struct {
+	tries  uint
+	before func(last error) error // if set, it is asked before each repeat, and may refuse it
+}
 
-// withTries replaces maxTries for the calls made with ctx.
-func withTries(ctx context.Context, n uint) context.Context {
-	return context.WithValue(ctx, triesKey{}, n)
+type retriesKey struct{}
+
+func withRetries(ctx context.Context, r retries) context.Context {
+	return context.WithValue(ctx, retriesKey{}, r)
 }
 
 // retry repeats attempt, within bounds, while its failures may pass.
@@ -130,9 +130,13 @@ func (r *remote) retry(ctx context.Context, attempt func(context.Context) error)
 	delays.InitialInterval, delays.Multiplier = firstRetryDelay, 2
 	var last error
 	tries := 0
-	allowed, _ := ctx.Value(triesKey{}).(uint)
-	allowed = cmp.Or(allowed, maxTries)
+	allowed, _ := ctx.Value(retriesKey{}).(retries)
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		if tries > 0 && allowed.before != nil {
+			if last = allowed.before(last); last != nil {
+				return struct{}{}, backoff.Permanent(last)
+			}
+		}
 		tries++
 		last = r.watch(ctx, attempt)
 		var request *url.Error
@@ -142,7 +146,7 @@ func (r *remote) retry(ctx context.Context, attempt func(context.Context) error)
 		var status *statusError
 		switch {
 		case last == nil:
-		case errors.As(last, &status) && status.code == http.StatusTooManyRequests && strings.Contains(status.message, "insufficient_quota"):
+		case errors.As(last, &status) && status.outOfQuota():
 			return struct{}{}, backoff.Permanent(last)
 		case status != nil && status.retryAfter > maxRetryAfter:
 			last = fmt.Errorf("%w (it asks for a wait of %v)", last, status.retryAfter.Round(time.Second))
@@ -157,7 +161,7 @@ func (r *remote) retry(ctx context.Context, attempt func(context.Context) error)
 			return struct{}{}, &backoff.RetryAfterError{Duration: status.retryAfter}
 		}
 		return struct{}{}, last
-	}, backoff.WithBackOff(delays), backoff.WithMaxTries(allowed), backoff.WithMaxElapsedTime(0))
+	}, backoff.WithBackOff(delays), backoff.WithMaxTries(cmp.Or(allowed.tries, maxTries)), backoff.WithMaxElapsedTime(0))
 	switch {
 	case err == nil:
 		return nil
@@ -167,6 +171,10 @@ func (r *remote) retry(ctx context.Context, attempt func(context.Context) error)
 		return fmt.Errorf("after %d tries: %w", tries, last)
 	}
 	return last
+}
+
+func (e *statusError) outOfQuota() bool {
+	return e.code == http.StatusTooManyRequests && strings.Contains(e.message, "insufficient_quota")
 }
 
 func (e *statusError) temporary() bool {

@@ -90,6 +90,8 @@ type Operator struct {
 	NeedsSandbox bool
 	// Executor, if set, is the spec of the executor that answers it in place of the main one.
 	Executor string
+	// UserDefined marks an operator that a designer can know only from its description.
+	UserDefined bool
 }
 
 // Library is the operators on offer, in the order that the designer sees them.
@@ -103,6 +105,16 @@ func (l Library) Find(name string) (Operator, bool) {
 		}
 	}
 	return Operator{}, false
+}
+
+// Executors returns the specs of the operators' own executors, once each.
+func (l Library) Executors() (specs []string) {
+	for _, op := range l {
+		if op.Executor != "" && !slices.Contains(specs, op.Executor) {
+			specs = append(specs, op.Executor)
+		}
+	}
+	return specs
 }
 
 // WithoutSandbox returns the operators that work when code cannot be run.

@@ -10,6 +10,7 @@ import (
 
 	"flowcanvas/internal/lm"
 	"flowcanvas/internal/rundir"
+	"flowcanvas/operators"
 	"flowcanvas/reward"
 )
 
@@ -19,13 +20,14 @@ const (
 )
 
 // Card is what a trained designer needs, beside its adapter, to act as it did in
-// training. The rules and the turn limit shape its observations and legal actions.
+// training. The rules, turn limit and operators shape its observations and legal actions.
 type Card struct {
 	Version int `json:"version"`
 	Style
-	Precision lm.Precision `json:"precision"`
-	Rules     reward.Rules `json:"rules"`
-	MaxTurns  int          `json:"max_turns"`
+	Precision lm.Precision  `json:"precision"`
+	Rules     reward.Rules  `json:"rules"`
+	MaxTurns  int           `json:"max_turns"`
+	Operators operators.Set `json:"operators,omitzero"`
 }
 
 // Save writes a PEFT folder, with the card as one more file.
@@ -64,6 +66,7 @@ func Find(dir string, fallback Card) (Saved, error) {
 	} else if err != nil {
 		return s, err
 	}
+	s.Operators = operators.Set{} // a card without any was trained on the built-in ones
 	if err := json.Unmarshal(data, &s.Card); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}

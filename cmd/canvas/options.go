@@ -73,7 +73,7 @@ func (o *options) flags() []cli.Flag {
 		intFlag(rewards, &o.card.MaxTurns, "max-turns", "turns in an episode"),
 	}
 	r := &o.card.Rules
-	return slices.Concat(o.dataFlags(), flags, o.executorFlags(), o.spendingFlags(), o.graderFlags(), []cli.Flag{
+	return slices.Concat(o.dataFlags(), flags, o.executorFlags(), operatorFlags(), o.spendingFlags(), o.graderFlags(), []cli.Flag{
 		floatFlag(rewards, &r.Threshold, "threshold", "structural reward that releases the answer's share"),
 		floatFlag(rewards, &r.Lambda, "lambda", "share of the answer's reward lost at the full budget"),
 		intFlag(rewards, &r.Budget, "budget", "executor tokens at which that cost is full"),
@@ -111,7 +111,7 @@ func (o *options) resolve(c *cli.Context) error {
 	case o.card.Precision != lm.BF16 && o.card.Precision != lm.F32:
 		err = errors.New("precision must be bf16 or f32")
 	}
-	return asUsage(errors.Join(err, o.card.Validate(), o.card.Rules.Validate(), kernel.Use(o.kernel), o.checkData(), o.checkExecutor(), o.checkSpending(c, o.executor)))
+	return asUsage(errors.Join(err, o.card.Validate(), o.card.Rules.Validate(), kernel.Use(o.kernel), o.checkData(), o.checkExecutor(), o.checkOperators(c), o.checkSpending(c, absoluteSpec(o.executor))))
 }
 
 // override returns card with each setting that the user gave in place of its own.

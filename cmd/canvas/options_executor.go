@@ -14,7 +14,7 @@ type executorOptions struct {
 	executor     string
 	executorSeed int64
 	maxTokens    int
-	library      operators.Library // the operators on offer, once checkExecutor has passed
+	library      operators.Library // the operators on offer, once checkOperators has passed
 }
 
 func newExecutorOptions() executorOptions { return executorOptions{executor: executor.Default} }
@@ -31,6 +31,6 @@ func (o *executorOptions) checkExecutor() error {
 	if o.maxTokens < 0 {
 		return errors.New("max-tokens cannot be negative")
 	}
-	o.library = operators.Builtin()
+	o.executor = absoluteSpec(o.executor)
 	return executor.CheckSpec(o.executor)
 }

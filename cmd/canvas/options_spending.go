@@ -53,7 +53,7 @@ func (o *spendingOptions) checkSpending(c *cli.Context, main string) (err error)
 	for _, given := range c.StringSlice("price") {
 		spec, amounts := main, given
 		if at := strings.LastIndexByte(given, '='); at >= 0 {
-			spec, amounts = strings.TrimSpace(given[:at]), given[at+1:]
+			spec, amounts = absoluteSpec(strings.TrimSpace(given[:at])), given[at+1:]
 		}
 		prompt, output, _ := strings.Cut(amounts, ",")
 		price := executor.Price{Prompt: amount(prompt), Output: amount(output)}
@@ -70,6 +70,16 @@ func (o *spendingOptions) checkSpending(c *cli.Context, main string) (err error)
 		return fmt.Errorf("token-cap %q: give a number of tokens, such as 500000 or 2e7, or none", o.tokenCap)
 	default:
 		o.cap = &executor.Cap{Tokens: int64(tokens), All: true}
+	}
+	return nil
+}
+
+// checkPrices fails if dollars would be reported for some of the executors that bill, but not for all.
+func (o *spendingOptions) checkPrices(specs []string) error {
+	for _, spec := range specs {
+		if _, priced := o.prices[spec]; !priced && len(o.prices) > 0 && executor.IsBilled(spec) {
+			return usagef("%s has no price, so the dollars would be too few; add --price %[1]s=IN,OUT", spec)
+		}
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ type training struct {
 }
 
 // localFlags describe this machine or this invocation, not the run, so they are not saved.
-var localFlags = []string{"out", "resume", "config", "json", "dry-run", "data-dir", "cache-dir", "kernels", "help"}
+var localFlags = []string{"out", "resume", "config", "json", "dry-run", "allow-executor", "data-dir", "cache-dir", "kernels", "help"}
 
 func trainCommand() *cli.Command {
 	t := &training{options: newOptions(), recipe: grpo.Defaults(), lora: lm.LoRA{Rank: 16, Alpha: 32}, targets: "q_proj,k_proj,v_proj,o_proj", evalTasks: 60}
@@ -84,6 +84,12 @@ func (t *training) configure(c *cli.Context) error {
 				return usagef("--%s cannot be used with --resume, which keeps the run's settings", name)
 			}
 		}
+		kept := filepath.Join(t.resume, operatorsFile)
+		if _, err := os.Stat(kept); err == nil { // the folder may have moved
+			if err := c.Set("operator-file", kept); err != nil {
+				return err
+			}
+		}
 		if err := applyFile(c, filepath.Join(t.resume, rundir.Config)); err != nil {
 			return fmt.Errorf("%s is not a run that can be resumed: %w", t.resume, err)
 		}
@@ -103,14 +109,23 @@ func (t *training) configure(c *cli.Context) error {
 		return asUsage(err)
 	}
 	if t.out == "" {
-		t.out = filepath.Join("runs", time.Now().Format("20060102-150405"))
+		dated := filepath.Join("runs", time.Now().Format("20060102-150405"))
+		t.out = dated
+		for n := 2; n < 100 && rundir.CheckUnused(t.out) != nil; n++ { // another run began in this second
+			t.out = fmt.Sprint(dated, "-", n)
+		}
 	}
 	// A run must mean the same files when it is resumed or evaluated from elsewhere.
 	t.designer = absolute(t.designer)
-	if folder, local := strings.CutPrefix(t.executor, "hf:"); local {
-		t.executor = "hf:" + absolute(folder)
-	}
 	return rundir.CheckUnused(t.out)
+}
+
+// absoluteSpec makes the folder in an executor's spec absolute, so that a saved run means the same one anywhere.
+func absoluteSpec(spec string) string {
+	if folder, local := strings.CutPrefix(spec, "hf:"); local {
+		return "hf:" + absolute(folder)
+	}
+	return spec
 }
 
 // absolute makes a path absolute, and leaves alone a name that is no path.
@@ -167,6 +182,12 @@ func (t *training) run(c *cli.Context) error {
 	defer w.close() // the last of the spending is recorded while the folder is still ours
 	settings := currentSettings(c, localFlags)
 	settings["data"] = data.specs
+	if len(t.card.Operators.Defined) > 0 {
+		if err := t.card.Operators.WriteFile(job.Dir.Path(operatorsFile)); err != nil {
+			return err
+		}
+		settings["operator-file"] = []string{absolute(job.Dir.Path(operatorsFile))}
+	}
 	if err := rundir.WriteJSON(job.Dir.Path(rundir.Config), settings); err != nil {
 		return err
 	}
@@ -186,6 +207,7 @@ func (t *training) howToContinue(c *cli.Context, err error) error {
 	args, lead := []string{"train", "--resume", t.out}, "To continue"
 	var full *executor.CapError
 	if errors.As(err, &full) {
+		err = full
 		args, lead = append(args, "--token-cap", fmt.Sprint(2*max(full.Cap, full.Spent+full.Needed))), "The run is saved. To continue with a higher cap"
 	} else if errors.Is(err, executor.ErrHalted) {
 		lead = "The run is saved. Once that is put right"

@@ -58,6 +58,9 @@ func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err er
 	for _, spec := range data.tests {
 		args = append(args, "--data", spec)
 	}
+	for _, spec := range t.library.Executors() {
+		args = append(args, "--allow-executor", spec)
+	}
 	next := commandLine(c, args, "data-dir", "cache-dir", "executor", "executor-seed", "max-tokens")
 	if t.json {
 		return printJSON(map[string]any{"out": t.out, "steps": t.recipe.Steps, "results": results, "next": next})

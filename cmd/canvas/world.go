@@ -79,22 +79,25 @@ func (o *options) open(ctx context.Context, preload func(*world) error) (*world,
 }
 
 func (o *options) openModels(ctx context.Context, w *world) (err error) {
-	var others []string
+	specs := append([]string{o.executor}, o.library.Executors()...)
 	for _, spec := range slices.Sorted(maps.Keys(o.policies)) {
-		if saved := o.policies[spec]; executor.IsRemote(spec) {
-			others = append(others, spec)
-		} else if _, err := w.model(ctx, saved.Base, saved.Precision, false); err != nil {
+		saved := o.policies[spec]
+		library, err := saved.Operators.Library(canvas.ValidName)
+		if specs = append(specs, library.Executors()...); executor.IsRemote(spec) {
+			specs = append(specs, spec)
+		} else if err == nil {
+			_, err = w.model(ctx, saved.Base, saved.Precision, false)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	w.pool, err = executor.OpenPool(ctx, o.executor, executor.PoolOptions{
+	if err := o.checkPrices(specs); err != nil {
+		return err
+	}
+	w.pool, err = executor.OpenPool(ctx, specs, executor.PoolOptions{
 		Cache: w.cache, Account: w.spending, Limits: o.limits, Prices: o.prices, Progress: downloadProgress, DryRun: o.dryRun,
 	})
-	for _, spec := range others {
-		if err == nil {
-			err = w.pool.Add(ctx, spec)
-		}
-	}
 	return err
 }
 
@@ -132,9 +135,12 @@ func (w *world) gradable(sets []datasets.Set) (kept []datasets.Set, err error) {
 	return kept, nil
 }
 
-// designerEnv offers a designer only the operators that can run here.
-func (w *world) designerEnv(card policy.Card) (*env.Env, error) {
+// designerEnv offers a designer those of its card's operators that can run here.
+func (w *world) designerEnv(card policy.Card) (_ *env.Env, err error) {
 	config := w.config(card)
+	if config.Engine.Library, err = card.Operators.Library(canvas.ValidName); err != nil {
+		return nil, err
+	}
 	if w.noCode != nil {
 		sayf("leaving out the operators that run code: %v", w.noCode)
 		config.Engine.Library = config.Engine.Library.WithoutSandbox()

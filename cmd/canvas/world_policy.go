@@ -25,6 +25,9 @@ func (o *options) checkPolicy(c *cli.Context, spec string) error {
 			return err
 		}
 		saved.Card = o.override(c, saved.Card)
+		if saved.Operators, err = o.savedOperators(c, saved.Operators); err != nil {
+			return fmt.Errorf("%s: %w", spec, err)
+		}
 		replace(c, "designer", &saved.Base, o.designer)
 	}
 	o.policies[spec] = saved
