@@ -22,13 +22,19 @@ type Program struct {
 	Main    bool          // whether the module's __name__ is "__main__"
 	Stdin   string        // standard input
 	Timeout time.Duration // processor time allowed; 0 means the default
+	Memory  int           // bytes allowed; 0 means the default
+	Output  int           // bytes of standard output allowed; 0 means the default
+	Stack   Stack         // the libraries to have imported already
 }
 
 // Result is what a program did.
 type Result struct {
 	// Finished is true only on evidence that Code and Check both ran to their end.
 	Finished bool
-	Stdout   string
+	// Exited is true if the program chose to end early, as a script may: by
+	// SystemExit, or with status 0. It has not Finished.
+	Exited bool
+	Stdout string
 	// Error says why it did not finish, in a line or two with no paths or
 	// addresses, so that the same program always gives the same text.
 	Error    string

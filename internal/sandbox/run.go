@@ -17,12 +17,12 @@ import (
 	"time"
 )
 
-// run runs p in a new child. After an error the server must be stopped.
+// run runs p, whose limits are all set, in a new child. After an error the server must be stopped.
 func (s *server) run(ctx context.Context, p Program) (Result, error) {
 	defer context.AfterFunc(ctx, func() { _ = s.control.Close() })()
-	timeout := cmp.Or(p.Timeout, DefaultTimeout)
+	timeout := p.Timeout
 	token := rand.Text()
-	request, err := json.Marshal([]any{p.Code, p.Check, p.Main, timeout.Seconds(), token})
+	request, err := json.Marshal([]any{p.Code, p.Check, p.Main, timeout.Seconds(), p.Memory, token})
 	if err != nil {
 		return Result{}, err
 	}
@@ -47,12 +47,12 @@ func (s *server) run(ctx context.Context, p Program) (Result, error) {
 	}
 	var stdout, report string
 	streams.Go(func() { feed(w[0], p.Stdin) })
-	streams.Go(func() { stdout = s.collect(r[1]) })
+	streams.Go(func() { stdout = s.collect(r[1], p.Output) })
 	streams.Go(func() { feed(w[2], string(request)) })
-	streams.Go(func() { report = s.collect(r[3]) })
+	streams.Go(func() { report = s.collect(r[3], p.Output) })
 
 	var ended exit
-	stopWatching := s.watch(pid, wallLimit(timeout))
+	stopWatching := s.watch(pid, wallLimit(timeout), p.Memory)
 	err = s.reply(&ended, wallLimit(timeout)+time.Minute)
 	breach := stopWatching()
 	if err != nil {
@@ -71,19 +71,20 @@ func (s *server) run(ctx context.Context, p Program) (Result, error) {
 	_, failure, reported := strings.Cut(report, token)
 	// Where a limit stops a program depends on timing, so what it printed is dropped.
 	switch {
-	case len(stdout) > maxOutput || len(report) > maxOutput:
-		return Result{Error: fmt.Sprintf("the program printed more than %d MiB", maxOutput>>20)}, nil
+	case len(stdout) > p.Output || len(report) > p.Output:
+		return Result{Error: fmt.Sprintf("the program printed more than %d MiB", p.Output>>20)}, nil
 	case errors.Is(breach, errTime), ended.Status.Signal() == syscall.SIGPROF,
 		ended.Seconds > timeout.Seconds()+timerSlack:
 		return Result{Error: fmt.Sprintf("%v of %v", errTime, timeout), TimedOut: true}, nil
 	case breach != nil:
 		return Result{Error: breach.Error()}, nil
 	case !reported:
-		failure = "the program ended early: " + howEnded(ended.Status)
+		return Result{Exited: ended.Status == 0, Stdout: stdout, Error: "the program ended early: " + howEnded(ended.Status)}, nil
 	case failure == "ok":
 		return Result{Finished: true, Stdout: stdout}, nil
 	}
-	return Result{Stdout: stdout, Error: strings.TrimPrefix(failure, "!")}, nil
+	failure, exited := strings.CutPrefix(failure, "x")
+	return Result{Exited: exited, Stdout: stdout, Error: strings.TrimPrefix(failure, "!")}, nil
 }
 
 // timerSlack is the processor time, in seconds, allowed for starting and ending a
@@ -96,10 +97,10 @@ func feed(f *os.File, text string) {
 	_ = f.Close()
 }
 
-// collect reads f to its end, killing the child if it writes more than maxOutput.
-func (s *server) collect(f *os.File) string {
-	text, _ := io.ReadAll(io.LimitReader(f, maxOutput+1)) // fails only once the run is abandoned
-	if len(text) > maxOutput {
+// collect reads f to its end, killing the child if it writes more than limit.
+func (s *server) collect(f *os.File, limit int) string {
+	text, _ := io.ReadAll(io.LimitReader(f, int64(limit)+1)) // fails only once the run is abandoned
+	if len(text) > limit {
 		s.kill()
 	}
 	return string(text)

@@ -1,12 +1,13 @@
 // Package sandbox runs model-written Python in a confined process.
 //
-// A [Sandbox] keeps up to one warm interpreter per core. For each [Program] an
-// interpreter forks a child, which confines itself and only then reads the program,
-// so nothing of one run is left for the next. No program runs until a probe has shown
-// that confinement works on this machine. See docs/sandbox.md for what is confined.
+// A [Sandbox] keeps up to one warm interpreter per core for each [Stack] in use. For
+// each [Program] an interpreter forks a child, which confines itself and only then reads
+// the program, so nothing of one run is left for the next. No program runs until a probe
+// has shown that confinement works on this machine. See docs/sandbox.md for what is confined.
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -20,12 +21,20 @@ import (
 // DefaultTimeout is the processor time of a Program that sets none.
 const DefaultTimeout = 3 * time.Second
 
-// The limits of one run.
+// The limits of a Program that sets none, in bytes.
+const (
+	DefaultOutput = 1 << 20
+	defaultMemory = 512 << 20
+	stackMemory   = 2 << 30 // with a Stack
+)
+
+// maxStackRuns bounds the runs with a Stack at one time, and so the large interpreters kept.
+const maxStackRuns = 8
+
+// The other limits of one run.
 const (
 	maxTimeout   = time.Hour
-	maxSource    = 16 << 20 // bytes of Code, Check and Stdin together
-	maxMemory    = 512 << 20
-	maxOutput    = 1 << 20
+	maxSource    = 16 << 20 // bytes of Code and Check together
 	maxFileSize  = 8 << 20
 	maxDisk      = 32 << 20
 	maxFiles     = 1000
@@ -47,11 +56,12 @@ type Sandbox struct {
 	closed   context.Context
 	shut     context.CancelFunc
 	slots    chan struct{} // holds a token for each run in progress
+	stacked  chan struct{} // likewise, for those with a Stack
 	starting chan struct{} // a lock on python that a waiter can give up on
 	python   *interpreter  // set once confinement is proved
 
 	mu   sync.Mutex
-	idle []*server
+	idle map[Stack][]*server
 	busy sync.WaitGroup
 }
 
@@ -59,7 +69,9 @@ type Sandbox struct {
 func New() *Sandbox {
 	s := &Sandbox{
 		slots:    make(chan struct{}, runtime.GOMAXPROCS(0)),
+		stacked:  make(chan struct{}, maxStackRuns),
 		starting: make(chan struct{}, 1),
+		idle:     map[Stack][]*server{},
 	}
 	s.closed, s.shut = context.WithCancel(context.Background())
 	return s
@@ -101,8 +113,8 @@ func (s *Sandbox) Identity(ctx context.Context) (string, error) {
 	if err := s.Check(ctx); err != nil {
 		return "", err
 	}
-	digest := sha256.Sum256(fmt.Append(nil, serverSource, s.python.packages(),
-		DefaultTimeout, wallLimit(DefaultTimeout), maxMemory, maxOutput, maxFileSize,
+	digest := sha256.Sum256(fmt.Append(nil, serverSource, s.python.packages(), stackImports,
+		DefaultTimeout, wallLimit(DefaultTimeout), defaultMemory, stackMemory, DefaultOutput, maxFileSize,
 		maxDisk, maxFiles, maxOpenFiles, maxThreads))
 	return fmt.Sprintf("sandbox 1, Python %s, %s/%s, %x",
 		s.python.Version, runtime.GOOS, runtime.GOARCH, digest[:8]), nil
@@ -116,8 +128,8 @@ func (s *Sandbox) Run(ctx context.Context, p Program) (Result, error) {
 	if err := s.Check(ctx); err != nil {
 		return Result{}, err
 	}
-	if len(p.Code)+len(p.Check)+len(p.Stdin) > maxSource {
-		return Result{Error: fmt.Sprintf("the program and its input exceed %d MiB", maxSource>>20)}, nil
+	if len(p.Code)+len(p.Check) > maxSource {
+		return Result{Error: fmt.Sprintf("the program exceeds %d MiB", maxSource>>20)}, nil
 	}
 	return s.run(ctx, s.python, p)
 }
@@ -126,20 +138,27 @@ func (s *Sandbox) run(ctx context.Context, python *interpreter, p Program) (Resu
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(s.closed, func() { cancel(errClosed) })()
-	select {
-	case s.slots <- struct{}{}:
-		defer func() { <-s.slots }()
-	case <-ctx.Done():
-		return Result{}, context.Cause(ctx)
+	queues, memory := []chan struct{}{s.slots}, defaultMemory
+	if p.Stack != Standard {
+		queues, memory = []chan struct{}{s.stacked, s.slots}, stackMemory
 	}
+	for _, queue := range queues {
+		select {
+		case queue <- struct{}{}:
+			defer func() { <-queue }()
+		case <-ctx.Done():
+			return Result{}, context.Cause(ctx)
+		}
+	}
+	p.Timeout, p.Memory, p.Output = cmp.Or(p.Timeout, DefaultTimeout), cmp.Or(p.Memory, memory), cmp.Or(p.Output, DefaultOutput)
 
-	srv, err := s.take()
+	srv, err := s.take(p.Stack)
 	if err != nil {
 		return Result{}, err
 	}
 	defer s.busy.Done()
 	if srv == nil {
-		if srv, err = startServer(python); err != nil {
+		if srv, err = startServer(python, p.Stack); err != nil {
 			return Result{}, fmt.Errorf("starting Python: %w", err)
 		}
 	}
@@ -152,20 +171,20 @@ func (s *Sandbox) run(ctx context.Context, python *interpreter, p Program) (Resu
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.idle = append(s.idle, srv)
+	s.idle[p.Stack] = append(s.idle[p.Stack], srv)
 	return result, nil
 }
 
 // take counts a run as in progress and returns an idle server, or nil if there is none.
-func (s *Sandbox) take() (srv *server, err error) {
+func (s *Sandbox) take(stack Stack) (srv *server, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed.Err() != nil {
 		return nil, errClosed
 	}
 	s.busy.Add(1)
-	if last := len(s.idle) - 1; last >= 0 {
-		srv, s.idle = s.idle[last], s.idle[:last]
+	if idle := s.idle[stack]; len(idle) > 0 {
+		srv, s.idle[stack] = idle[len(idle)-1], idle[:len(idle)-1]
 	}
 	return srv, nil
 }
@@ -179,8 +198,10 @@ func (s *Sandbox) Close() {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, srv := range s.idle {
-		srv.stop()
+	for _, idle := range s.idle {
+		for _, srv := range idle {
+			srv.stop()
+		}
 	}
-	s.idle = nil
+	clear(s.idle)
 }

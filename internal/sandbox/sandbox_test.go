@@ -63,8 +63,13 @@ with tempfile.TemporaryDirectory() as d, open(d + '/p', 'wb+') as f:
 			Result{Error: "OSError: " + strings.Repeat("x", 191) + "...\nline 1: raise OSError('x' * 10**6)"}},
 		"recursion": {Program{Code: "def f(): f()\nf()"},
 			Result{Error: "RecursionError: maximum recursion depth exceeded\nline 1: def f(): f()"}},
-		"crash": {Program{Code: "import os; os.abort()"}, Result{Error: "the program ended early: aborted"}},
-		"huge":  {Program{Code: strings.Repeat("#", maxSource+1)}, Result{Error: "the program and its input exceed 16 MiB"}},
+		"exit": {Program{Code: "import atexit; atexit.register(print, 1)\nexit()"},
+			Result{Exited: true, Stdout: "1\n", Error: "SystemExit: the program exited early with 0\nline 2: exit()"}},
+		"hard exit":   {Program{Code: "import os; os._exit(0)"}, Result{Exited: true, Error: "the program ended early: exit status 0"}},
+		"more output": {Program{Code: "print('x' * (1 << 20))", Output: 2 << 20}, printed(strings.Repeat("x", 1<<20) + "\n")},
+		"more memory": {Program{Code: "x = bytes(600 << 20)", Memory: 1 << 30}, printed("")},
+		"crash":       {Program{Code: "import os; os.abort()"}, Result{Error: "the program ended early: aborted"}},
+		"huge":        {Program{Code: strings.Repeat("#", maxSource+1)}, Result{Error: "the program exceeds 16 MiB"}},
 	} {
 		if got := run(t, s, c.p); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
@@ -122,8 +127,8 @@ os.makedirs('a/b'); open('a/b/c', 'w').close()`}
 		})
 	}
 	runs.Wait()
-	if len(s.idle) > cap(s.slots) {
-		t.Errorf("%d servers for %d cores", len(s.idle), cap(s.slots))
+	if len(s.idle[Standard]) > cap(s.slots) {
+		t.Errorf("%d servers for %d cores", len(s.idle[Standard]), cap(s.slots))
 	}
 }
 

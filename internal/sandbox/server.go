@@ -33,7 +33,7 @@ type confinement struct {
 	ruleset *os.File // descriptor 4: the Landlock rules on Linux, a placeholder on macOS
 }
 
-func startServer(python *interpreter) (_ *server, err error) {
+func startServer(python *interpreter, stack Stack) (_ *server, err error) {
 	scratch, err := os.MkdirTemp("", "canvas-sandbox-")
 	if err != nil {
 		return nil, err
@@ -51,9 +51,9 @@ func startServer(python *interpreter) (_ *server, err error) {
 	defer rules.ruleset.Close()
 	config, err := json.Marshal(struct {
 		confinement
-		Path                        []string
-		Memory, FileSize, OpenFiles int
-	}{rules, python.Path, maxMemory, maxFileSize, maxOpenFiles})
+		Path, Imports       []string
+		FileSize, OpenFiles int
+	}{rules, python.Path, stackImports[stack], maxFileSize, maxOpenFiles})
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +76,9 @@ func startServer(python *interpreter) (_ *server, err error) {
 		"LD_LIBRARY_PATH=" + filepath.Join(python.Prefix, "lib"), // for builds with no run path
 		// Thread pools and their arenas would use up the address space.
 		"MALLOC_ARENA_MAX=1", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
+		"TF_NUM_INTEROP_THREADS=1", "TF_NUM_INTRAOP_THREADS=1", "ARROW_DEFAULT_MEMORY_POOL=system",
+		// There are no other processes, no screen and no GPU.
+		"JOBLIB_MULTIPROCESSING=0", "MPLBACKEND=agg", "CUDA_VISIBLE_DEVICES=-1",
 	}
 	s.cmd.Stderr = &s.stderr
 	s.cmd.ExtraFiles = []*os.File{theirs, rules.ruleset}
@@ -115,7 +118,7 @@ func (s *server) fork(files []*os.File) (pid int32, err error) {
 	if _, _, err := s.control.WriteMsgUnix([]byte("r"), syscall.UnixRights(fds...), nil); err != nil {
 		return 0, err
 	}
-	err = s.reply(&pid, time.Minute)
+	err = s.reply(&pid, 5*time.Minute) // a new server first imports its stack
 	return pid, err
 }
 

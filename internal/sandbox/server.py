@@ -5,7 +5,8 @@ which is answered with the child's id and then with how it ended, and "k" to kil
 The server never reads a program, so a child inherits nothing from earlier runs.
 
 A child keeps stdin, stdout, the request pipe (3) and the report pipe (4). It reports
-"+" once confined, and at its end the request's secret token, then "ok" or "!" and why not.
+"+" once confined, and at its end the request's secret token, then "ok", or else "x" (it
+exited) or "!" (it failed) and a description.
 """
 
 # A child catches everything, since it must report it, and keeps its streams until it exits.
@@ -13,7 +14,9 @@ A child keeps stdin, stdout, the request pipe (3) and the report pipe (4). It re
 
 from __future__ import annotations
 
+import atexit
 import binascii
+import contextlib
 import ctypes
 import gc
 import json
@@ -36,7 +39,7 @@ CONTROL, RULESET = 3, 4  # in the server
 REQUEST, REPORT = 3, 4  # in a child
 CODE, CHECK = "<code>", "<check>"
 WARM = """bisect cmath collections copy datetime decimal fractions functools hashlib heapq
-itertools operator statistics string zlib"""
+itertools operator statistics string typing zlib"""
 
 config: dict[str, Any] = json.loads(sys.argv[1])
 scratch = os.getcwd()
@@ -46,11 +49,12 @@ this_module = sys.modules[__name__]  # kept alive when a program takes its name
 def serve() -> None:
     """Fork a child for each request, until the Go process closes the socket or dies."""
     # Whatever the Go process inherited without close-on-exec has been passed on to us.
-    for fd in map(int, os.listdir("/dev/fd")):
-        if fd > RULESET:
-            os.closerange(fd, fd + 1)
+    for fd in other_descriptors():
+        os.close(fd)
     for name in WARM.split():
         __import__(name)
+    if config["Imports"] and not config["Wrapper"]:
+        import_stack()
     compile("", CODE, "exec")  # the first call builds the syntax tree's classes
     confine = (lambda: None) if config["Wrapper"] else prepare_confinement()
     control = socket.socket(fileno=CONTROL)
@@ -59,7 +63,7 @@ def serve() -> None:
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    child = 0
+    child, private = 0, other_descriptors()
     gc.freeze()  # or a child's collections would copy every page
     try:
         while True:
@@ -70,7 +74,7 @@ def serve() -> None:
                 if command == b"r":
                     child = os.fork()
                     if child == 0:
-                        become_child(pipes, [woken, wake], confine)
+                        become_child(pipes, private, confine)
                     for pipe in pipes:
                         os.close(pipe)
                     control.sendall(b"%d\n" % child)
@@ -87,6 +91,32 @@ def serve() -> None:
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
         __import__("shutil").rmtree(scratch, ignore_errors=True)
+
+
+def other_descriptors() -> list[int]:
+    """List the open descriptors above those that the server was given."""
+    listed = [fd for fd in map(int, os.listdir("/dev/fd")) if fd > RULESET]
+    return [fd for fd in listed if os.path.exists(f"/dev/fd/{fd}")]  # one was the listing's
+
+
+def import_stack() -> None:
+    """Import the stack's libraries, and make them the same for every child."""
+    for name in config["Imports"]:
+        with contextlib.suppress(Exception):  # a program that needs it will say why
+            __import__(name)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+    if fonts := sys.modules.get("matplotlib.font_manager"):
+        # A child cannot read the system's fonts, only those that come with Matplotlib.
+        own = sys.modules["matplotlib"].get_data_path()
+        fonts.fontManager.ttflist = [f for f in fonts.fontManager.ttflist if f.fname.startswith(own)]
+    atexit._clear()
+    with open("/proc/self/statm") as sizes:
+        config["Mapped"] = int(sizes.read().split()[0]) * mmap.PAGESIZE
+    for entry in os.scandir():  # the libraries' caches
+        (__import__("shutil").rmtree if entry.is_dir() else os.remove)(entry)
 
 
 def become_child(
@@ -161,13 +191,13 @@ def limit(kind: int, value: int) -> None:
 def run() -> NoReturn:
     """Read a program, run it within its limits and report how it went."""
     with open(REQUEST, "rb") as request:
-        code, check, main, seconds, token = json.loads(request.read())
+        code, check, main, seconds, memory, token = json.loads(request.read())
     limit(resource.RLIMIT_CORE, 0)
     limit(resource.RLIMIT_CPU, math.ceil(seconds) + 1)
     limit(resource.RLIMIT_FSIZE, config["FileSize"])
     limit(resource.RLIMIT_NOFILE, config["OpenFiles"])
     if sys.platform == "linux":
-        limit(resource.RLIMIT_AS, config["Memory"])
+        limit(resource.RLIMIT_AS, memory + config.get("Mapped", 0))
     reserve = mmap.mmap(-1, 4 << 20, mmap.MAP_PRIVATE)  # room to describe a MemoryError
 
     module = types.ModuleType("__main__" if main else "solution")
@@ -198,14 +228,14 @@ def run() -> NoReturn:
             ]
             for part in parts:
                 execute(part, namespace)
-            if "threading" in sys.modules:
-                sys.modules[
-                    "threading"
-                ]._shutdown()  # waits for threads, as an exit does
+            wind_up()
             verdict = b"ok"
         except BaseException as error:
             reserve.close()
-            verdict = b"!" + describe(error, sources).encode(errors="replace")
+            exited = isinstance(error, SystemExit)
+            verdict = (b"x" if exited else b"!") + describe(error, sources).encode(errors="replace")
+            if exited:
+                wind_up()
         for stream in (sys.stdout, stdout):
             if stream and not stream.closed:
                 stream.flush()
@@ -214,6 +244,13 @@ def run() -> NoReturn:
             write(report, token + verdict)
         finally:
             leave(0)
+
+
+def wind_up() -> None:
+    """Wait for threads and call the exit handlers, as the end of a script does."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
 
 
 def describe(error: BaseException, sources: dict[str, str]) -> str:

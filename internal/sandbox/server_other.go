@@ -12,6 +12,6 @@ var errSystem = fmt.Errorf("programs can be confined on Linux and macOS, not on 
 
 type server struct{}
 
-func startServer(*interpreter) (*server, error)              { return nil, errSystem }
+func startServer(*interpreter, Stack) (*server, error)       { return nil, errSystem }
 func (*server) run(context.Context, Program) (Result, error) { return Result{}, errSystem }
 func (*server) stop() string                                 { return "" }

@@ -15,7 +15,6 @@ import (
 
 var (
 	errTime    = errors.New("the program exceeded its time limit")
-	errMemory  = fmt.Errorf("the program used more than %d MiB of memory", maxMemory>>20)
 	errThreads = fmt.Errorf("the program started more than %d threads", maxThreads)
 	errDisk    = fmt.Errorf("the program wrote more than %d MiB or %d files", maxDisk>>20, maxFiles)
 )
@@ -24,7 +23,7 @@ const watchInterval = 10 * time.Millisecond
 
 // watch enforces the limits that the kernel does not, by killing the child that breaks
 // one. The function it returns ends the watch and gives the limit broken, if any.
-func (s *server) watch(pid int32, wall time.Duration) (stop func() error) {
+func (s *server) watch(pid int32, wall time.Duration, memory int) (stop func() error) {
 	done, breach := make(chan struct{}), make(chan error, 1)
 	go func() {
 		defer close(breach)
@@ -37,7 +36,7 @@ func (s *server) watch(pid int32, wall time.Duration) (stop func() error) {
 				return
 			case <-ticker.C:
 			}
-			err := checkProcess(pid)
+			err := checkProcess(pid, memory)
 			if err == nil {
 				err = checkDisk(s.scratch)
 			}
@@ -59,10 +58,10 @@ func (s *server) watch(pid int32, wall time.Duration) (stop func() error) {
 
 // checkProcess covers memory, whose rlimit macOS ignores, and threads, whose rlimit
 // counts all of a user's and does not bind root.
-func checkProcess(pid int32) error {
+func checkProcess(pid int32, limit int) error {
 	child := process.Process{Pid: pid}
-	if memory, err := child.MemoryInfo(); err == nil && memory.RSS > maxMemory {
-		return errMemory
+	if memory, err := child.MemoryInfo(); err == nil && memory.RSS > uint64(limit) {
+		return fmt.Errorf("the program used more than %d MiB of memory", limit>>20)
 	}
 	if threads, err := child.NumThreads(); err == nil && threads > maxThreads {
 		return errThreads
