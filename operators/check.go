@@ -6,15 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"flowcanvas/datasets"
 	"flowcanvas/internal/answer"
 	"flowcanvas/internal/sandbox"
 )
-
-// codeTimeout is the processor time that an operator gives to generated code.
-const codeTimeout = 2 * time.Second
 
 var (
 	numeral   = regexp.MustCompile(`\b\d+(?:,\d{3})*(?:\.\d+)?(?:%|\b)`)
@@ -38,15 +34,15 @@ func checker(check func(context.Context, Call) (fault string, err error)) runFun
 }
 
 // test runs code on the public examples. Other tasks have none, so it checks that
-// the answer has the right form and that a math program used the problem's numbers.
+// the answer has the right form and that a program for a word problem used its numbers.
 func test(ctx context.Context, c Call) (string, error) {
 	if c.Problem.Kind == datasets.Code {
-		return c.runExamples(ctx, c.Input, c.Problem.Examples)
+		return c.runCode(ctx, c.Input, true)
 	}
 	if !wellFormed(c.Problem, c.Input.Answer) {
 		return "The solution states no clear final answer.", nil
 	}
-	if n := ignoredNumber(c.Problem.Text, c.Input.Code); n != "" && c.Problem.Kind == datasets.Math {
+	if n := ignoredNumber(c.Problem.Text, c.Input.Code); n != "" && styleOf(c.Problem) == datasets.Math {
 		return "The program never uses " + n + ".", nil
 	}
 	return "", nil
@@ -65,28 +61,13 @@ func ignoredNumber(problem, code string) string {
 }
 
 func wellFormed(p datasets.Problem, found string) bool {
-	return found != "" && found != "None" && (p.Kind != datasets.Math || strings.ContainsAny(found, "0123456789\\"))
-}
-
-// runExamples says how v's code fails to load, to define the entry point or to pass examples.
-func (c Call) runExamples(ctx context.Context, v Value, examples []string) (fault string, err error) {
-	p := c.Problem
-	code := p.Extract(v.Text)
-	if code == "" {
-		return "The solution holds no code.", nil
-	}
-	check := p.EntryPoint + "\n" + strings.Join(examples, "\n") // a bare name fails unless it is defined
-	result, err := c.Run(ctx, sandbox.Program{Code: answer.Program(p.Text, p.EntryPoint, code), Check: check, Timeout: codeTimeout})
-	if err != nil || result.Finished {
-		return "", err
-	}
-	return "The code fails: " + clip(result.Error), nil
+	return found != "" && (found != "None" || p.Kind == datasets.Label) && (styleOf(p) != datasets.Math || strings.ContainsAny(found, "0123456789\\"))
 }
 
 // review recomputes the sums in a solution's working and, if they hold, asks the
 // executor for its opinion.
 func review(ctx context.Context, c Call) (string, error) {
-	if slips := slips(c.Input.Text); slips != "" && c.Problem.Kind != datasets.Code {
+	if slips := slips(c.Input.Text); slips != "" && c.Problem.Kind != datasets.Code && styleOf(c.Problem) != latex {
 		return slips, nil
 	}
 	reply, err := c.ask(ctx, reviewPrompt, "Proposed answer: "+c.shown(c.Input))
@@ -121,7 +102,7 @@ func verify(ctx context.Context, c Call) (string, error) {
 	switch {
 	case p.Kind == datasets.Code:
 		fault, err := test(ctx, c)
-		if errors.Is(err, sandbox.ErrUnavailable) || err == nil && fault == "" && len(p.Examples) == 0 {
+		if errors.Is(err, sandbox.ErrUnavailable) || err == nil && fault == "" && !hasExamples(p) {
 			return review(ctx, c)
 		}
 		return fault, err

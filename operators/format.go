@@ -27,8 +27,8 @@ func format(ctx context.Context, c Call) (Value, error) {
 		if err != nil {
 			return Value{}, err
 		}
-		// A shortened phrase must come from the solution.
-		if short := p.Extract(reply.Text); found == "" || answer.F1(short, found) > 0 {
+		// A shortened phrase must come from the solution, unless it abstains.
+		if short := p.Extract(reply.Text); found == "" || answer.F1(short, found) > 0 || p.MayAbstain && strings.EqualFold(short, unanswerable) {
 			found = short
 		}
 	}
@@ -39,6 +39,9 @@ func format(ctx context.Context, c Call) (Value, error) {
 	out.Text, out.Answer = found, found
 	if p.Extract(found) != found { // an expression in words is only read when it is marked
 		out.Text = "Answer: " + found
+		if styleOf(p) == latex {
+			out.Text = `\boxed{` + found + "}"
+		}
 	}
 	return out, nil
 }

@@ -54,11 +54,11 @@ func (c Call) camps(ctx context.Context) ([]camp, error) {
 		}
 	}
 	slices.SortStableFunc(camps, func(a, b camp) int { return b.votes - a.votes })
-	if p.Kind != datasets.Code || len(p.Examples) == 0 || len(camps) < 2 {
+	if p.Kind != datasets.Code || !hasExamples(p) || len(camps) < 2 {
 		return camps, nil
 	}
 	for i, k := range camps {
-		switch fault, err := c.runExamples(ctx, k.first, p.Examples); {
+		switch fault, err := c.runCode(ctx, k.first, true); {
 		case errors.Is(err, sandbox.ErrUnavailable):
 			return camps, nil
 		case err != nil:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,13 @@ var (
 	question = datasets.Problem{Kind: datasets.QA, Text: "Ann lives in Oslo. Where does Ann live?"}
 	quiz     = datasets.Problem{Kind: datasets.Choice, Text: "Which is even?\nA) 1\nB) 2"}
 	doubling = datasets.Problem{Kind: datasets.Code, Text: "Double n.", EntryPoint: "double", Examples: []string{`assert double("é") == 'éé'`}}
-	problems = []datasets.Problem{sum, question, quiz, doubling}
+	fraction = datasets.Problem{Kind: datasets.Math, Text: "If $x^2 = 9y^2$, what is the positive $x$?"}
+	unknown  = datasets.Problem{Kind: datasets.QA, Text: "Ann lives in Oslo. Where does Bo live?", MayAbstain: true}
+	ticket   = datasets.Problem{Kind: datasets.Label, Text: "I was charged twice.", Labels: []string{"billing", "None"}}
+	contest  = datasets.Problem{Kind: datasets.Code, Form: datasets.Script, Text: "Print twice n.", Samples: []datasets.Case{{Input: "4\n", Output: "8\n"}}}
+	gap      = datasets.Problem{Kind: datasets.Code, Form: datasets.Snippet, Text: "<code>\na = [1]\n</code>\nresult = ... # put it here\nBEGIN SOLUTION\n<code>"}
+	method   = datasets.Problem{Kind: datasets.Code, EntryPoint: "f", Text: "Count.\nclass Solution:\n    def f(self, a: List[int]):"}
+	problems = []datasets.Problem{sum, question, quiz, doubling, fraction, unknown, ticket, contest, gap, method}
 )
 
 const (
@@ -108,6 +115,23 @@ func TestOperators(t *testing.T) {
 		{"Aggregate", question, branches("Rome", "Oslo"), []string{"Oslo"}, `^\|Oslo\|`},
 		{"Format", sum, Value{Text: "6 * 7 = 42, so the answer is $42."}, nil, `^\|42\|42\|`},
 		{"Format", question, Value{Text: "I think that Ann lives in Oslo."}, []string{"Oslo"}, `^\|Oslo\|Oslo\|`},
+		{"Custom", fraction, Value{}, []string{`Taking roots on both sides gives $\boxed{3y}$.`}, `\|3y\|\|\|$`},
+		{"Test", fraction, Value{Text: "y", Answer: "y", Code: "print('y')"}, nil, `\|pass\|`},
+		{"Review", fraction, Value{Text: `2 \cdot 3 + 4 = 10`}, []string{"Correct."}, `\|pass\|`},
+		{"Format", unknown, Value{Text: "Nothing there tells us about the home of Bo."}, []string{"unanswerable"}, `^\|unanswerable\|`},
+		{"AnswerGenerate", ticket, Value{}, []string{"To me this looks like a Billing matter."}, `\|billing\|\|\|$`},
+		{"AnswerGenerate", ticket, Value{}, []string{"payment", "billing"}, `\|billing\|\|\|$`},
+		{"AnswerGenerate", ticket, Value{}, []string{"payment", "money"}, `names no label$`},
+		{"Test", ticket, Value{Text: "None", Answer: "None"}, nil, `\|pass\|`},
+		{"Programmer", contest, Value{}, []string{block("print(input() + 1)"), block("def f(): return 7\nprint(f())")}, `print\(f.*\|\|\|\|$`},
+		{"Test", contest, Value{Text: "print(int(input()) * 2)\nexit()"}, nil, `\|pass\|`},
+		{"Test", contest, Value{Text: "print(input() * 2)"}, nil, `\|fail\|.*prints "44`},
+		{"ScEnsemble", contest, branches("print(1)", "print(1)", "print(8)"), nil, `^\|print\(8`},
+		{"Test", gap, Value{Text: "result = a[0]\n</code>"}, nil, `\|pass\|`},
+		{"Test", gap, Value{Text: "result = a[1]"}, nil, `\|fail\|.*IndexError`},
+		{"Test", gap, Value{Text: "first = a[0]"}, nil, `\|fail\|.*'result' is not defined`},
+		{"Test", method, Value{Text: "class Solution:\n    def f(self, a: List[int]): return len(a)"}, nil, `\|pass\|`},
+		{"Test", method, Value{Text: "class Solution:\n    def f(self, a: Lst): return 0"}, nil, `\|fail\|`},
 		{"Format", doubling, Value{Text: "Here:\n" + block(right)}, nil, `^\|def .*2\|`},
 	} {
 		t.Run(fmt.Sprint(i, c.operator), func(t *testing.T) {
@@ -167,11 +191,36 @@ func TestOutagesAreErrorsAndLongPromptsAreNot(t *testing.T) {
 		})
 }
 
+func TestRequestsStateLabelsAndAbstention(t *testing.T) {
+	everyCall(t, Builtin().WithoutSandbox(), func() *scripted { return &scripted{Runner: noSandbox{}, replies: []string{"2"}} },
+		func(_ Operator, _, _ Value, rt *scripted, _ error) bool {
+			return !slices.ContainsFunc(rt.requests, func(req executor.Request) bool {
+				has := func(text string) bool { return strings.Contains(req.Messages[len(req.Messages)-1].Content, text) }
+				return has(ticket.Text) != has("billing, None") || has(unknown.Text) != has(`reply "unanswerable"`)
+			})
+		})
+}
+
+func TestPricesAreNotLaTeX(t *testing.T) {
+	for text, want := range map[string]datasets.Kind{
+		"It costs $5, and $10 with tax.": datasets.Math,
+		"From $5-$10, or 5$ or 6$.":      datasets.Math,
+		"Find $x$.":                      latex,
+		"What is $2 + 3^2$?":             latex,
+		`Find \(\pi r\).`:                latex,
+	} {
+		if got := styleOf(datasets.Problem{Kind: datasets.Math, Text: text}); got != want {
+			t.Errorf("%q is %s", text, got)
+		}
+	}
+}
+
 func TestRepliesEndAtTheAnswer(t *testing.T) {
 	for _, c := range [][3]string{
 		{firstLine, "Sure:\nOslo\n", "It is a city.\n"},
 		{answerLine, "To find the answer, add.\nAnswer:\n42\n", "Also 7.\n"},
 		{answerLine, "So the answer is 42.\n", "Also 7.\n"},
+		{boxedLine, "So\n$\\boxed{\\frac{1}{2}}$.\n", "Check it.\n"},
 		{functionEnd, block(right+"\n    print(n)") + "\n", "It doubles.\n"},
 		{functionEnd, "```python\n" + right + "\n\n# Test it\n", "print(1)\n```\n"},
 	} {

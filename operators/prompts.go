@@ -2,6 +2,7 @@ package operators
 
 import (
 	"context"
+	"regexp"
 	"strings"
 
 	"flowcanvas/datasets"
@@ -49,11 +50,16 @@ func (p prompt) turn(problem string, parts ...string) executor.Message {
 }
 
 // statement is the problem as the executor sees it. A function described in prose
-// comes with its first example, which shows its name and arguments.
+// comes with its first example, which shows its name and arguments. Labels and the
+// right to abstain are stated here, so that every request has them.
 func statement(p datasets.Problem) string {
 	text := strings.TrimSpace(p.Text)
 	switch {
-	case p.Kind != datasets.Code || strings.Contains(text, "def "+p.EntryPoint):
+	case p.Kind == datasets.Label:
+		text += "\nLabels: " + strings.Join(p.Labels, ", ")
+	case p.MayAbstain:
+		text += mayAbstain
+	case p.Kind != datasets.Code || p.Form != datasets.Function || strings.Contains(text, "def "+p.EntryPoint):
 	case len(p.Examples) > 0 && !strings.Contains(text, p.Examples[0]):
 		text += "\n" + p.Examples[0]
 	case !strings.Contains(text, p.EntryPoint):
@@ -66,9 +72,11 @@ func statement(p datasets.Problem) string {
 const (
 	firstLine  = `[^\s:] *\n`
 	answerLine = `(?i)(?:answer is|answer:)[^\pL\pN]*[\pL\pN].*\n`
+	boxedLine  = `\\boxed ?\{.*\}.*\n`
 	blankLine  = `[^\s:] *\n\n`
 	usage      = `(?:print\(|assert |if __name__|# ?(?:Test|Example))`
 	blockEnd   = "(?s)```\\w*\\n.*?\\n```\\n"
+	snippetEnd = blockEnd + `|</code>`
 	// functionEnd is the end of a code block, or the first line that only demonstrates it.
 	functionEnd = "(?s)def .*?\\n(?:```|" + usage + `[^\n]*)\n`
 )
@@ -84,11 +92,51 @@ const (
 	codeSolution  = "```python\ndef initials(names):\n    return [name[0] for name in names]\n```"
 )
 
-// byKind holds a prompt for each kind of task. QA's stands in for any that is missing.
+// The worked examples of the other styles.
+const (
+	unanswerable   = "unanswerable"
+	mayAbstain     = "\nIf the text does not say, reply \"" + unanswerable + "\"."
+	abstainExample = "Mia speaks Dutch and Raj speaks Tamil.\nWhat language does Omar speak?" + mayAbstain
+	latexExample   = `If $3x + 1 = 6$, what is $\frac{x}{2}$?`
+	labelExample   = "The match went to extra time, and the visitors scored twice.\nLabels: weather, sport, cooking"
+	labelExample2  = "Could you send me last month's report?\nLabels: praise, complaint, request"
+	stdinExample   = "Print the largest of n numbers.\n-----Input-----\n3\n4 9 2\n-----Output-----\n9"
+	stdinSolution  = "```python\nn = int(input())\nnumbers = list(map(int, input().split()))\nprint(max(numbers))\n```"
+	snippetExample = "How do I get the largest value of each row?\n<code>\nimport numpy as np\na = np.array([[1, 5], [7, 2]])\n</code>\n" +
+		"result = ... # put solution in this variable\nBEGIN SOLUTION\n<code>"
+	snippetSolution = "```python\nresult = a.max(axis=1)\n```"
+)
+
+// Styles are the kinds of task, and these parts of kinds that need prompts of their own.
+const (
+	latex      datasets.Kind = "latex" // math whose answer may be an expression
+	abstaining datasets.Kind = "abstaining"
+	stdin      datasets.Kind = "stdin"
+	snippet    datasets.Kind = "snippet"
+)
+
+// typeset matches a LaTeX command, or math between dollar signs as opposed to two prices.
+var typeset = regexp.MustCompile(`\\(?:[a-zA-Z]{2}|[(\[$])|(?:^|[^\d$])\$[^\s$](?:[^\s$]| [^\s$a-z]| [a-z]\b)*\$(?:\D|$)`)
+
+func styleOf(p datasets.Problem) datasets.Kind {
+	switch {
+	case p.Kind == datasets.Math && typeset.MatchString(p.Text):
+		return latex
+	case p.MayAbstain:
+		return abstaining
+	case p.Form == datasets.Script:
+		return stdin
+	case p.Form == datasets.Snippet:
+		return snippet
+	}
+	return p.Kind
+}
+
+// byKind holds a prompt for each style of task. QA's stands in for any that is missing.
 type byKind map[datasets.Kind]prompt
 
 func (b byKind) of(p datasets.Problem) prompt {
-	if found, ok := b[p.Kind]; ok {
+	if found, ok := b[styleOf(p)]; ok {
 		return found
 	}
 	return b[datasets.QA]
@@ -117,7 +165,35 @@ var (
 			examples: []string{choiceExample, "Answer: 11 (B)"},
 			until:    firstLine, tokens: 48,
 		},
+		datasets.Label: {
+			system:   "Reply with the one label that fits best, exactly as it is listed.",
+			examples: []string{labelExample, "sport", labelExample2, "request"},
+			cue:      "Which one of these labels fits best?",
+			until:    firstLine, tokens: 32,
+		},
 		datasets.Code: functionPrompt,
+		latex: {
+			system:   `Reply with the final answer only, in \boxed{}.`,
+			examples: []string{latexExample, `\boxed{\frac{5}{6}}`},
+			until:    boxedLine, tokens: 64,
+		},
+		abstaining: {
+			system:   "Answer the question in as few words as possible.",
+			examples: []string{abstainExample, "Answer: " + unanswerable, qaExample + mayAbstain, "Answer: Ruth Okoye", qaExample2 + mayAbstain, "Answer: Tamil"},
+			cue:      "Short answer:",
+			until:    firstLine, tokens: 24,
+		},
+		stdin: {
+			system:   "Write a Python program that reads standard input and prints the answer. Reply with code only.",
+			examples: []string{stdinExample, stdinSolution},
+			cue:      "Write the Python program. Read the input with input().",
+			until:    blockEnd, tokens: 384, growth: 0.3,
+		},
+		snippet: {
+			system:   "Write only the Python lines that are missing at the end of the given code. Do not repeat that code.",
+			examples: []string{snippetExample, snippetSolution},
+			until:    snippetEnd, tokens: 192, growth: 0.2,
+		},
 	}
 	reasonPrompt = byKind{
 		datasets.Math: {
@@ -141,6 +217,39 @@ var (
 			examples: []string{codeExample, "Go through the names and take the character at index 0 of each.\n" + codeSolution},
 			until:    functionEnd, tokens: 224, growth: 0.6,
 		},
+		datasets.Label: {
+			system: `Say in a sentence what the text is about. End with "Answer:" and one of the listed labels.`,
+			examples: []string{
+				labelExample, "The text is about the goals in a match.\nAnswer: sport",
+				labelExample2, "The writer asks to be sent something.\nAnswer: request",
+			},
+			cue:   "Which one of these labels fits best?",
+			until: answerLine, tokens: 128,
+		},
+		latex: {
+			system:   `Solve the problem step by step. End with the final answer in \boxed{}.`,
+			examples: []string{latexExample, "Subtracting 1 gives $3x = 5$, so $x = \\frac{5}{3}$.\nHalf of that is $\\boxed{\\frac{5}{6}}$."},
+			until:    boxedLine, tokens: maxReplyTokens,
+		},
+		abstaining: {
+			system: `Think step by step. End with "Answer:" and as few words as possible.`,
+			examples: []string{
+				abstainExample, "The text does not mention Omar.\nAnswer: " + unanswerable,
+				qaExample + mayAbstain, "The text says that the bridge was designed by Ruth Okoye.\nAnswer: Ruth Okoye",
+			},
+			until: answerLine, tokens: 96, growth: 0.05,
+		},
+		stdin: {
+			system:   "Say briefly how to solve the problem, then write a Python program that reads standard input and prints the answer.",
+			examples: []string{stdinExample, "Read n, then the numbers, and take their maximum.\n" + stdinSolution},
+			cue:      "Explain, then write the Python program. Read the input with input().",
+			until:    blockEnd, tokens: 640, growth: 0.3,
+		},
+		snippet: {
+			system:   "Say briefly how to solve the problem, then write only the Python lines that are missing at the end of the given code.",
+			examples: []string{snippetExample, "The rows run along axis 1, so take the maximum over that axis.\n" + snippetSolution},
+			until:    snippetEnd, tokens: 320, growth: 0.2,
+		},
 	}
 	scriptPrompt = byKind{
 		datasets.Math: {
@@ -162,6 +271,22 @@ var (
 				"    if all(n % d for d in range(2, n)):\n        print(n)\n```"},
 			until: blockEnd, tokens: 96, growth: 0.7,
 		},
+		datasets.Label: {
+			system:   "Write a short Python program that prints one of the listed labels.",
+			examples: []string{labelExample, "```python\n# goals in a match\nprint('sport')\n```"},
+			until:    blockEnd, tokens: 128,
+		},
+		latex: {
+			system:   "Write a short Python program that prints the exact answer. Use only the standard library.",
+			examples: []string{latexExample, "```python\nfrom fractions import Fraction\nx = Fraction(6 - 1, 3)\nprint(x / 2)\n```"},
+			until:    blockEnd, tokens: 256, growth: 0.7,
+		},
+	}
+	relabelPrompt = prompt{
+		system:   "Reply with the listed label that is nearest to the description. Use no other word.",
+		examples: []string{labelExample + "\nDescription: football", "sport", labelExample2 + "\nDescription: asking for a document", "request"},
+		cue:      "Nearest listed label:",
+		until:    firstLine, tokens: 32,
 	}
 	planPrompt = prompt{
 		system:   "Give a plan of two or three short steps. Do not solve the problem.",

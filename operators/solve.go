@@ -42,12 +42,12 @@ func answerBriefly(ctx context.Context, c Call) (Value, error) {
 	return c.write(ctx, briefPrompt.of(c.Problem), hints(c.Input.Notes))
 }
 
-// program writes a function for a code task and a script for any other. It tries
-// again, with a fresh sample, if the code crashes.
+// program writes the code that a code task asks for, and a script for any other. It
+// tries again, with a fresh sample, if the code crashes.
 func program(ctx context.Context, c Call) (out Value, err error) {
 	for range programAttempts {
 		if c.Problem.Kind == datasets.Code {
-			out, err = c.loadableFunction(ctx)
+			out, err = c.runnableCode(ctx)
 		} else {
 			out, err = c.script(ctx)
 		}
@@ -65,13 +65,16 @@ func hints(text string) string {
 	return "Hints:\n" + text
 }
 
-// write asks for a solution in one call.
+// write asks for a solution: in one call, unless the reply lacks a label that it needs.
 func (c Call) write(ctx context.Context, p prompt, parts ...string) (Value, error) {
 	reply, err := c.ask(ctx, p, parts...)
 	if err != nil {
 		return Value{}, err
 	}
 	out := solution(c.Problem, reply.Text)
+	if c.Problem.Kind == datasets.Label && out.Answer == "" && out.Text != "" {
+		return c.withLabel(ctx, out)
+	}
 	if reply.Truncated && out.Answer == "" {
 		out.Failure = "the reply was cut off at its token limit"
 	}
@@ -85,7 +88,7 @@ func solution(p datasets.Problem, text string) Value {
 	}
 	if p.Kind == datasets.Code {
 		code := p.Extract(text)
-		if m := demonstration.FindStringSubmatch(code); m != nil {
+		if m := demonstration.FindStringSubmatch(code); m != nil && p.Form == datasets.Function {
 			code = strings.TrimSpace(m[1])
 			text = code
 		}
@@ -93,7 +96,7 @@ func solution(p datasets.Problem, text string) Value {
 	}
 	text = withLetter(p, strings.TrimSpace(text))
 	out := Value{Text: text}
-	if _, marked := answer.Marked(text); marked || len(strings.Fields(text)) <= briefWords {
+	if _, marked := answer.Marked(text); marked || p.Kind == datasets.Label || len(strings.Fields(text)) <= briefWords {
 		out.Answer = p.Extract(text)
 	}
 	return out
@@ -117,10 +120,10 @@ func withLetter(p datasets.Problem, text string) string {
 	return text
 }
 
-func (c Call) loadableFunction(ctx context.Context) (Value, error) {
-	out, err := c.write(ctx, functionPrompt, hints(c.Input.Notes))
+func (c Call) runnableCode(ctx context.Context) (Value, error) {
+	out, err := c.write(ctx, briefPrompt.of(c.Problem), hints(c.Input.Notes))
 	if err == nil {
-		out.Failure, err = c.runExamples(ctx, out, nil)
+		out.Failure, err = c.runCode(ctx, out, false)
 	}
 	return out, err
 }
@@ -177,7 +180,7 @@ func revise(ctx context.Context, c Call) (out Value, err error) {
 	c.Input.Notes = ""
 	switch {
 	case c.Problem.Kind == datasets.Code:
-		out, err = c.write(ctx, functionPrompt)
+		out, err = c.write(ctx, briefPrompt.of(c.Problem))
 	case in.Code != "" && c.canRunCode(ctx):
 		out, err = program(ctx, c)
 	case in.brief():

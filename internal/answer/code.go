@@ -3,6 +3,7 @@ package answer
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,7 +13,8 @@ var (
 	// prose is an unindented line that opens with words, as no Python statement does
 	// unless one of them is a keyword.
 	prose       = regexp.MustCompile(`(?m)^(?:\*\*)?[A-Z][a-z]*(?:[:*]+$|,? [a-z` + "`" + `]+[ :])`)
-	opensAsCode = regexp.MustCompile(`^(?:[\s#"']|[\w.]+(?:, \w+|: \S+)*(?: ?=|\()|(?:try|if|for|while|with|return|raise)\b)`)
+	assignment  = regexp.MustCompile(`^\w+(?:, ?\w+)* *=`)
+	opensAsCode = regexp.MustCompile(`^(?:[\s#"']|[\w.]+(?:, ?\w+|: \S+)*(?: *=|[(\[])|(?:try|if|for|while|with|return|raise)\b)`)
 	localImport = regexp.MustCompile(`(?m)^[ \t]+((?:import [\w.]+|from [\w.]+ import [\w, ]+)\n)`)
 	future      = regexp.MustCompile(`(?m)^from __future__ import .*\n`)
 	decorators  = regexp.MustCompile(`(?:(?m:^)@.*\n)+$`)
@@ -27,7 +29,8 @@ func Code(reply, entry string) string {
 	if len(blocks) == 0 {
 		return unfenced(text)
 	}
-	defines := definer(entry).MatchString
+	function, method := definer(entry), methodDefiner(entry)
+	defines := func(code string) bool { return function.MatchString(code) || method.MatchString(code) }
 	for i, block := range slices.Backward(blocks) {
 		if !defines(block) {
 			continue
@@ -89,9 +92,17 @@ func unfenced(text string) string {
 	if at := definition.FindStringIndex(text); at != nil && !opensAsCode.MatchString(tidy(text[:at[0]])) {
 		text = text[at[0]:]
 	}
+	return withoutProse(text)
+}
+
+// withoutProse drops the explanation that follows code, and a line that introduces it.
+func withoutProse(text string) string {
+	if first, rest, _ := strings.Cut(tidy(text), "\n"); prose.MatchString(first) && !opensAsCode.MatchString(first) && opensAsCode.MatchString(tidy(rest)) {
+		text = rest
+	}
 	for _, at := range prose.FindAllStringIndex(text, maxMarkers) {
 		before := text[:at[0]]
-		if at[0] > 0 && strings.Count(before, `"""`)%2 == 0 && strings.Count(before, "'''")%2 == 0 {
+		if at[0] > 0 && !assignment.MatchString(text[at[0]:]) && strings.Count(before, `"""`)%2 == 0 && strings.Count(before, "'''")%2 == 0 {
 			return tidy(before)
 		}
 	}
@@ -112,16 +123,27 @@ func opensWithDefinition(code string) bool {
 
 // definer matches a top-level definition of name.
 func definer(name string) *regexp.Regexp {
-	name = regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+	name = literal(name)
 	return regexp.MustCompile(`(?m)^(?:(?:async )?def ` + name + ` ?\(|class ` + name + `[(:]|` + name + ` = )`)
+}
+
+func literal(name string) string { return regexp.QuoteMeta(strings.ToValidUTF8(name, "")) }
+
+// methodDefiner matches a class named Solution, as on LeetCode, up to its method of this name.
+func methodDefiner(name string) *regexp.Regexp {
+	return regexp.MustCompile(`(?ms)^class Solution\b.*?^[ \t]+def ` + literal(name) + ` ?\(`)
 }
 
 // Program makes a module of code that answers prompt. If the prompt holds a stub
 // of the entry point, its imports and helpers come first, and code that does not
-// define the entry point is taken as the stub's body.
+// define the entry point is taken as the stub's body. A method of a class named
+// Solution becomes a function.
 func Program(prompt, entry, code string) string {
 	stub, defined := Code(prompt, entry), definer(entry)
 	at := defined.FindStringIndex(stub)
+	if at == nil && methodDefiner(entry).MatchString(stub+"\n"+code) {
+		return Contest(withMethod(stub, entry, code))
+	}
 	if at == nil || code == "" {
 		return code + "\n"
 	}
@@ -135,6 +157,23 @@ func Program(prompt, entry, code string) string {
 		head += m[1]
 	}
 	return head + future.ReplaceAllString(code, "") + "\n"
+}
+
+// withMethod makes a function of the entry point, where the stub or code has it in a class.
+// The code may be the class, a plain function, the method alone or the method's body.
+func withMethod(stub, entry, code string) string {
+	method := methodDefiner(entry)
+	header := regexp.MustCompile(`(?m)^[ \t]*def ` + literal(entry) + ` ?\((self\b)?`).FindStringSubmatchIndex(code)
+	switch class := method.FindStringIndex(stub); {
+	case method.MatchString(code):
+	case header == nil && class != nil:
+		code = stub[class[0]:] + "\n" + indented(asBody(dedent(code), ""))
+	case header != nil && header[2] >= 0:
+		code = definitions(code[:header[0]]) + "class Solution:\n" + indented(dedent(code[header[0]:]))
+	default:
+		return code + "\n"
+	}
+	return code + "\n" + entry + " = Solution()." + entry + "\n"
 }
 
 // asBody indents code to continue the function that stub ends with.
@@ -156,3 +195,6 @@ func asBody(code, stub string) string {
 }
 
 func indentation(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+// Quote writes text as a Python string. Go's escapes mean the same there.
+func Quote(text string) string { return strconv.Quote(text) }

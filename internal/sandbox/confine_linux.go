@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Only the rights of Landlock ABI 1 are used, so every kernel since 5.13 enforces the
-// same policy. What later versions add (truncation, ioctl, TCP, signals) is left to seccomp.
+// Confinement rests on the rights of Landlock ABI 1, so it is as strict on every kernel
+// since 5.13. What later versions add (truncation, ioctl, TCP, signals) is left to seccomp.
 const (
 	allRights     = unix.LANDLOCK_ACCESS_FS_MAKE_SYM<<1 - 1
 	readRights    = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
@@ -29,13 +29,17 @@ func confine(python *interpreter, scratch string) (confinement, error) {
 	if err != nil {
 		return confinement{}, err
 	}
-	handled := uint64(allRights) // all of struct landlock_ruleset_attr in ABI 1
+	var moves uint64 // between the scratch folder's own folders, which ABI 1 always forbids
+	if abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno == 0 && abi >= 2 {
+		moves = unix.LANDLOCK_ACCESS_FS_REFER
+	}
+	handled := allRights | moves // all of struct landlock_ruleset_attr in ABI 1
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
 	if errno != 0 {
 		return confinement{}, fmt.Errorf("this kernel offers no Landlock (Linux 5.13 or later, with it enabled): %w", errno)
 	}
 	ruleset := os.NewFile(fd, "landlock")
-	err = errors.Join(allow(fd, scratch, scratchRights), allow(fd, os.DevNull, unix.LANDLOCK_ACCESS_FS_READ_FILE|unix.LANDLOCK_ACCESS_FS_WRITE_FILE))
+	err = errors.Join(allow(fd, scratch, scratchRights|moves), allow(fd, os.DevNull, unix.LANDLOCK_ACCESS_FS_READ_FILE|unix.LANDLOCK_ACCESS_FS_WRITE_FILE))
 	for _, path := range readable {
 		err = errors.Join(err, allow(fd, path, readRights))
 	}

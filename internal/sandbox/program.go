@@ -20,6 +20,7 @@ type Program struct {
 	Code    string        // run first, in a fresh module
 	Check   string        // run next, in the same namespace; may be empty
 	Main    bool          // whether the module's __name__ is "__main__"
+	Body    bool          // whether Code may be a function's body, with return and nonlocal at its top level
 	Stdin   string        // standard input
 	Timeout time.Duration // processor time allowed; 0 means the default
 	Memory  int           // bytes allowed; 0 means the default
@@ -40,3 +41,6 @@ type Result struct {
 	Error    string
 	TimedOut bool
 }
+
+// Ended reports whether the program ended as a script may: at its end, or by choice.
+func (r Result) Ended() bool { return r.Finished || r.Exited }

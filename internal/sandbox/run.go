@@ -22,7 +22,7 @@ func (s *server) run(ctx context.Context, p Program) (Result, error) {
 	defer context.AfterFunc(ctx, func() { _ = s.control.Close() })()
 	timeout := p.Timeout
 	token := rand.Text()
-	request, err := json.Marshal([]any{p.Code, p.Check, p.Main, timeout.Seconds(), p.Memory, token})
+	request, err := json.Marshal([]any{p.Code, p.Check, p.Main, p.Body, timeout.Seconds(), p.Memory, token})
 	if err != nil {
 		return Result{}, err
 	}

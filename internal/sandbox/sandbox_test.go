@@ -68,6 +68,7 @@ with tempfile.TemporaryDirectory() as d, open(d + '/p', 'wb+') as f:
 		"hard exit":   {Program{Code: "import os; os._exit(0)"}, Result{Exited: true, Error: "the program ended early: exit status 0"}},
 		"more output": {Program{Code: "print('x' * (1 << 20))", Output: 2 << 20}, printed(strings.Repeat("x", 1<<20) + "\n")},
 		"more memory": {Program{Code: "x = bytes(600 << 20)", Memory: 1 << 30}, printed("")},
+		"body":        {Program{Code: "from math import *\nx = 1\ndef f():\n  nonlocal x; x = floor(2.5)\nf(); print(x)\nreturn\nprint(3)", Body: true}, printed("2\n")},
 		"crash":       {Program{Code: "import os; os.abort()"}, Result{Error: "the program ended early: aborted"}},
 		"huge":        {Program{Code: strings.Repeat("#", maxSource+1)}, Result{Error: "the program exceeds 16 MiB"}},
 	} {
@@ -239,6 +240,29 @@ func TestVirtualEnvironment(t *testing.T) {
 	t.Chdir(packages[0])
 	if err := newSandbox(t).Check(t.Context()); !errors.Is(err, ErrUnavailable) {
 		t.Errorf("working inside site-packages: got %v", err)
+	}
+}
+
+func TestStacksAreImportedOnceAndStayConfined(t *testing.T) {
+	project := t.TempDir()
+	if out, err := exec.Command("python3", "-m", "venv", "--without-pip", project).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	t.Setenv("PATH", filepath.Join(project, "bin"))
+	packages, _ := filepath.Glob(project + "/lib/*/site-packages")
+	// This stand-in leaves a cache and an open file behind, as libraries do.
+	write(t, filepath.Join(packages[0], "torch.py"), "import os\nimporter = os.getpid()\nlog = open('cache', 'w')")
+	s := newSandbox(t)
+	const code = "import os, torch\nprint(torch.importer == os.getppid(), os.listdir())\nos.fstat(torch.log.fileno())"
+	got := run(t, s, Program{Code: code, Stack: StackFor([]string{"numpy", "torch"})})
+	if got.Stdout != "True []\n" || !strings.Contains(got.Error, "Bad file descriptor") {
+		t.Errorf("got %+v", got)
+	}
+	if got := run(t, s, Program{Code: "import os; os.listdir('..')", Stack: Torch}); !strings.HasPrefix(got.Error, "PermissionError") {
+		t.Errorf("got %+v", got)
+	}
+	if got := run(t, s, Program{Code: code}); got.Stdout != "False ['cache']\n" {
+		t.Errorf("without the stack: got %+v", got)
 	}
 }
 

@@ -14,6 +14,7 @@ exited) or "!" (it failed) and a description.
 
 from __future__ import annotations
 
+import ast
 import atexit
 import binascii
 import contextlib
@@ -99,19 +100,37 @@ def other_descriptors() -> list[int]:
     return [fd for fd in listed if os.path.exists(f"/dev/fd/{fd}")]  # one was the listing's
 
 
+def keep_own_fonts(fonts: Any) -> None:
+    """A child cannot read the system's fonts, only those that come with Matplotlib."""
+    own = sys.modules["matplotlib"].get_data_path()
+    fonts.fontManager.ttflist = [f for f in fonts.fontManager.ttflist if f.fname.startswith(own)]
+
+
+def make_first_tensor(tensorflow: Any) -> None:
+    """It aborts unless it can read /proc. Its context's threads would not survive a fork."""
+    tensorflow.constant(0)
+    sys.modules["tensorflow.python.eager.context"]._reset_context()
+
+
+PREPARATIONS: dict[str, Callable[[Any], object]] = {
+    # The first fit looks for thread pools in /proc, which a child cannot read.
+    "sklearn.cluster": lambda cluster: cluster.KMeans(1, n_init=1).fit([[0], [1]]),
+    "numpy": lambda numpy: numpy.random.seed(0),
+    "torch": lambda torch: torch.manual_seed(0),
+    "tensorflow": make_first_tensor,
+    "matplotlib.font_manager": keep_own_fonts,
+}
+
+
 def import_stack() -> None:
     """Import the stack's libraries, and make them the same for every child."""
     for name in config["Imports"]:
         with contextlib.suppress(Exception):  # a program that needs it will say why
             __import__(name)
-    if numpy := sys.modules.get("numpy"):
-        numpy.random.seed(0)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(0)
-    if fonts := sys.modules.get("matplotlib.font_manager"):
-        # A child cannot read the system's fonts, only those that come with Matplotlib.
-        own = sys.modules["matplotlib"].get_data_path()
-        fonts.fontManager.ttflist = [f for f in fonts.fontManager.ttflist if f.fname.startswith(own)]
+    for name, prepare in PREPARATIONS.items():
+        if name in sys.modules:
+            with contextlib.suppress(Exception):
+                prepare(sys.modules[name])
     atexit._clear()
     with open("/proc/self/statm") as sizes:
         config["Mapped"] = int(sizes.read().split()[0]) * mmap.PAGESIZE
@@ -191,7 +210,7 @@ def limit(kind: int, value: int) -> None:
 def run() -> NoReturn:
     """Read a program, run it within its limits and report how it went."""
     with open(REQUEST, "rb") as request:
-        code, check, main, seconds, memory, token = json.loads(request.read())
+        code, check, main, body, seconds, memory, token = json.loads(request.read())
     limit(resource.RLIMIT_CORE, 0)
     limit(resource.RLIMIT_CPU, math.ceil(seconds) + 1)
     limit(resource.RLIMIT_FSIZE, config["FileSize"])
@@ -222,10 +241,7 @@ def run() -> NoReturn:
     verdict = b"!the program raised an exception"
     try:
         try:
-            parts = [
-                compile(s, name, "exec", dont_inherit=True)
-                for name, s in sources.items()
-            ]
+            parts = [compile_code(code, body), compile(check, CHECK, "exec", dont_inherit=True)]
             for part in parts:
                 execute(part, namespace)
             wind_up()
@@ -244,6 +260,22 @@ def run() -> NoReturn:
             write(report, token + verdict)
         finally:
             leave(0)
+
+
+def compile_code(code: str, body: bool) -> types.CodeType:
+    """Compile code as a module or, if that fails and it may be one, as a function's body."""
+    try:
+        return compile(code, CODE, "exec", dont_inherit=True)
+    except SyntaxError:
+        if not body:
+            raise
+    statements = ast.parse(code, CODE).body
+    outside = [s for s in statements if isinstance(s, ast.ImportFrom) and s.names[0].name == "*"]
+    module: Any = ast.parse("def _body(): pass\n_body()")
+    module.body[0].body += [s for s in statements if s not in outside]
+    module.body[:0] = outside
+    compiled: types.CodeType = compile(module, CODE, "exec", dont_inherit=True)
+    return compiled
 
 
 def wind_up() -> None:

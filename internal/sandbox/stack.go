@@ -18,7 +18,7 @@ const (
 // Those that are not installed are skipped.
 var stackImports = map[Stack][]string{
 	Science: {"numpy", "pandas", "pandas.testing", "numpy.testing", "scipy", "scipy.stats", "sklearn", "sklearn.datasets",
-		"sklearn.ensemble", "matplotlib", "matplotlib.pyplot", "matplotlib.backends.backend_agg", "seaborn"},
+		"sklearn.cluster", "sklearn.ensemble", "matplotlib", "matplotlib.pyplot", "matplotlib.backends.backend_agg", "seaborn"},
 	Torch:      {"numpy", "pandas", "numpy.testing", "torch"},
 	TensorFlow: {"numpy", "pandas", "numpy.testing", "tensorflow"},
 }
