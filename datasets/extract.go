@@ -1,19 +1,16 @@
 package datasets
 
-import (
-	"golang.org/x/text/unicode/norm"
-
-	"flowcanvas/internal/answer"
-)
+import "flowcanvas/internal/answer"
 
 // Extract returns the answer that reply finally gives to p: a number, a phrase, an
 // option letter, a label or Python source, according to p's kind. It is empty if there is none.
+// Where p allows abstaining, every way to do so gives [answer.Unanswerable].
 func (p Problem) Extract(reply string) string {
 	switch p.Kind {
 	case Math:
 		return answer.Math(reply)
 	case Choice:
-		return answer.Choice(reply)
+		return answer.Option(reply, p.Text)
 	case Label:
 		return answer.Label(reply, p.Labels)
 	case Code:
@@ -21,9 +18,12 @@ func (p Problem) Extract(reply string) string {
 			return answer.Code(reply, p.EntryPoint)
 		}
 		return p.extractCode(reply)
-	default:
-		return answer.Short(reply)
 	}
+	phrase := answer.Short(reply)
+	if p.MayAbstain && answer.Abstains(phrase) {
+		return answer.Unanswerable
+	}
+	return phrase
 }
 
 // Match scores an extracted answer against another answer to p, from 0 to 1.
@@ -40,7 +40,7 @@ func (p Problem) Match(got, want string) float64 {
 	case p.Kind == Label:
 		same = same || got == answer.Label(want, p.Labels)
 	case p.Kind == QA:
-		return answer.F1(norm.NFC.String(got), norm.NFC.String(want))
+		return answer.F1(got, want)
 	}
 	if same {
 		return 1

@@ -2,8 +2,10 @@ package reward
 
 import (
 	"context"
+	"slices"
 
 	"flowcanvas/datasets"
+	"flowcanvas/internal/answer"
 	"flowcanvas/internal/sandbox"
 )
 
@@ -18,18 +20,46 @@ type Graded struct {
 // Grader scores a reply to a task. An error means that it could not, never that the reply is wrong.
 type Grader func(ctx context.Context, task datasets.Task, reply string) (Graded, error)
 
-// Grade scores a reply to a task: a number by its value, a phrase by token F1
-// against the best alternative, a choice by its letter, and code by the private
+// Grade scores a reply to a task: mathematics by its value, a phrase by token F1
+// against the best alternative, a choice or label exactly, and code by the private
 // tests. Only code needs the runner. An error means that the reply could not be
 // graded, never that it is wrong.
 func Grade(ctx context.Context, runner sandbox.Runner, task datasets.Task, reply string) (Graded, error) {
-	p := task.Problem
-	if p.Kind == datasets.Code {
+	switch task.Problem.Kind {
+	case datasets.Code:
 		return gradeCode(ctx, runner, task, reply)
+	case datasets.QA:
+		return gradePhrase(task, reply), nil
+	case datasets.Math:
+		stated := answer.Stated(reply) // with its unit, which must not contradict the gold one
+		return gradeExactly(task, stated, answer.Bare(stated)), nil
 	}
-	graded := Graded{Extracted: p.Extract(reply)}
-	for _, want := range task.Gold.Answers {
-		graded.Score = max(graded.Score, p.Match(graded.Extracted, want))
+	found := task.Problem.Extract(reply)
+	return gradeExactly(task, found, found), nil
+}
+
+func gradeExactly(task datasets.Task, found, shown string) Graded {
+	if slices.ContainsFunc(task.Gold.Answers, func(want string) bool { return task.Problem.Match(found, want) == 1 }) {
+		return Graded{Score: 1, Extracted: shown}
 	}
-	return graded, nil
+	return Graded{Extracted: shown}
+}
+
+// gradePhrase follows the official script of the task's benchmark. An empty reply
+// is a failure to answer, and so is not taken for abstaining.
+func gradePhrase(task datasets.Task, reply string) Graded {
+	graded := Graded{Extracted: answer.Short(reply)}
+	if graded.Extracted == "" {
+		return graded
+	}
+	if !task.Gold.Unanswerable {
+		graded.Score, graded.Exact = answer.RulesFor(task.Source).Score(graded.Extracted, task.Gold.Answers...)
+	}
+	if !graded.Exact && (task.Problem.MayAbstain || task.Gold.Unanswerable) && answer.Abstains(graded.Extracted) {
+		graded = Graded{Extracted: answer.Unanswerable, Abstained: true}
+		if task.Gold.Unanswerable {
+			graded.Score, graded.Exact = 1, true
+		}
+	}
+	return graded
 }

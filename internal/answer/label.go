@@ -15,9 +15,9 @@ const maxLabelText = 4 << 10 // bytes searched for labels, from the end of a rep
 var (
 	labelMarker = regexp.MustCompile(`\b(?:label|category|class|classification|intent|sentiment|topic)\b[*" ]*(?:[:=]|(?:is|would be|should be)\b)|` +
 		`\b(?:classif|categori[sz]|label)\w*(?: \w+){0,3} as\b`)
-	negation = regexp.MustCompile(`(?:\bnot|n['’]t|\bneither|\bnor|\bnon|\bthan|\binstead of)(?: (?:a|an|the|about|really|be|as|related to))*[ *"'“‘` + "`" + `]*$`)
-	listing  = regexp.MustCompile(`^[ *"'“”‘’` + "`" + `]*(?:,|/|\||,? ?or|,? ?and)[ *"'“”‘’` + "`" + `]*$`)
-	sentence = regexp.MustCompile(`[.!?] |\n`)
+	negation    = regexp.MustCompile(`(?:\bnot|n['’]t|\bneither|\bnor|\bnon|\bthan|\binstead of)(?: (?:a|an|the|about|really|be|as|related to))*[ *"'“‘` + "`" + `]*$`)
+	listing     = regexp.MustCompile(`^[ *"'“”‘’` + "`" + `]*(?:,|/|\||,? ?or|,? ?and)[ *"'“”‘’` + "`" + `]*$`)
+	sentenceEnd = regexp.MustCompile(`[.!?] |\n`)
 )
 
 // Label returns the one of labels that reply finally gives, as labels spells it.
@@ -31,8 +31,8 @@ func Label(reply string, labels []string) string {
 	for i, label := range labels {
 		classes[i] = class{label, fold(label)}
 	}
-	for span := range marked(text) {
-		if label, mentioned := classes.first(span); mentioned {
+	for m := range marks(text) {
+		if label, mentioned := classes.first(m.span); mentioned {
 			return label
 		}
 	}
@@ -52,7 +52,7 @@ func Label(reply string, labels []string) string {
 			return label
 		}
 	}
-	for _, part := range slices.Backward(sentence.Split(text, -1)) {
+	for _, part := range slices.Backward(sentenceEnd.Split(text, -1)) {
 		if found := classes.mentions(part); found != nil {
 			if slices.ContainsFunc(found, func(m mention) bool { return m.label != found[0].label }) {
 				return ""

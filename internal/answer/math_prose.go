@@ -1,0 +1,235 @@
+package answer
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"flowcanvas/internal/answer/latex"
+)
+
+const (
+	digits  = "0123456789"
+	decimal = `(?:\d{1,3}(?:(?:,|\{,\}|,\\!|\\,|[ \x{2009}\x{202f}])\d{3})+\b(?:\.\d+)?|\d+(?:\.\d+)?|\B\.\d+)(?:[eE][-+]?\d+)?`
+	scale   = `(?: ?(?:%|percent\b|hundred\b|thousand\b|million\b|billion\b|trillion\b))?`
+	numeric = `(?:\d+ \d+/\d+|` + decimal + `(?: ?/ ?` + decimal + `)?)` + scale
+)
+
+var (
+	number    = regexp.MustCompile(`(?:\B-)?` + numeric)
+	onlyValue = regexp.MustCompile(`^-?` + numeric + `$`)
+	// quantity is a number, with any variable before it and any unit after it.
+	quantity = regexp.MustCompile(`^(?:[^=,]*= ?)?(-?` + numeric + `)(?: ?°[CF]?| ?\^\{?\\circ\}?|(?: +[A-Za-z]{2,}| [mgshL])(?:[ /-]*[A-Za-z]+)*(?:\^\{?[23]\}?|[²³])?)?\.?$`)
+	// proseWord is a word, and not a command or a function.
+	proseWord = regexp.MustCompile(`(?:^|[ *])(?:[A-Za-z][a-z']{2,}|is|of|it|so|to|at|be|by|in|we)[,.:*]*(?: |$)`)
+	formula   = regexp.MustCompile(`\\\((.+?)\\\)|\\\[(.+?)\\\]|\$\$(.+?)\$\$|\$([^$]*[^$ \\])\$(?:\D|$)`)
+	markup    = strings.NewReplacer(`\$`, "", "$", "", "€", "", "£", "", "¥", "", "₹", "", "**", "", "`", "", `\%`, "%", "−", "-", "–", "-",
+		`\ `, " ", "\u00a0", " ", `\(`, "", `\)`, "", `\[`, "", `\]`, "", "½", " 1/2", "¼", " 1/4", "¾", " 3/4")
+	separators = strings.NewReplacer("{,}", "", `,\!`, "", `\,`, "", ",", "", "\u2009", "", "\u202f", "")
+	rewrites   = []struct {
+		needs string // a cheap test that saves running re
+		re    *regexp.Regexp
+		to    string
+	}{
+		{`\`, regexp.MustCompile(`(?:\\[,;] ?)?\\(?:text|textbf|mathrm|mathbf|mbox) ?\{ ?([^{}]*)\}`), " $1"},
+		{"frac", regexp.MustCompile(`(\d) ?(\\[dt]?frac)`), "$1 $2"},
+		{"frac", regexp.MustCompile(`\\[dt]?frac ?(?:\{(-?[\d.]+)\}|(\d)) ?(?:\{([\d.]+)\}|(\d))`), "$1$2/$3$4"},
+		{"<", regexp.MustCompile(`<<[^<>]*>>|</?[a-z]+>`), ""},
+	}
+	spacedThousands = regexp.MustCompile(`(\d) (\d{3})\b`)
+	// A number is part of a larger expression if one of these surrounds it.
+	operatorBefore = regexp.MustCompile(`(?:[\d)a-z] ?[+*/^×÷±] ?\(?|\d ?[-x] ?|\d or |\b[a-z] ?- ?|\d(?:, ?|:)|[{√_]|[<>≤≥] ?|sqrt\(|\\[a-z]+ ?\(?)$`)
+	operatorAfter  = regexp.MustCompile(`^(?:\)? ?(?:[-+*/^×÷±,x<>≤≥]|or) ?[-(]?[\d\\√π]|[:_]\{?\d| ?[-+*^<>≤≥] ?(?:[a-z]|pi|sqrt)\b|\^| ?(?:\\[a-z]|[π√])|[a-z]\b[-+^ ]+\d|[xyzi]\b)`)
+	unitAfter      = regexp.MustCompile(`^(?: ?°| (?:(?:square|cubic) )?[A-Za-z]+(?:\^[23]|[²³]|/[a-z]+| per [a-z]+)?)`)
+	unitPower      = regexp.MustCompile(`\b(?:[ckm]?m|ft|in|units?|inches|feet|meters) ?\^\{?$`)
+	aside          = regexp.MustCompile(`([\w%$)}\]*])(?:[.!] | \((?:[^,]*$|[a-z]{2})|, [a-z]{2}| because | since | which | when )`)
+	bold           = regexp.MustCompile(`\*\*([^*]*\d[^*]*)\*\*`)
+	pythonPower    = regexp.MustCompile(`\b(?: \*\* |\*\*)(\d)`) // which is not emphasis
+	numberWord     = regexp.MustCompile(`(?i)^(?:` + strings.Join(numberWords, "|") + `)(?: |$)`)
+	numberWords    = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
+)
+
+// isNumeral reports whether s is only digits, which most answers are.
+func isNumeral(s string) bool { return s != "" && strings.Trim(s, digits) == "" }
+
+// IsNumber reports whether s, as returned by [Math], is a single number.
+func IsNumber(s string) bool { return isNumeral(s) || len(s) <= maxSpan && onlyValue.MatchString(s) }
+
+// Bare reduces what [Stated] returns to its number, if it is no more than that.
+func Bare(stated string) string {
+	if isNumeral(stated) || len(stated) > maxSpan {
+		return stated
+	}
+	m := quantity.FindStringSubmatch(strings.TrimSpace(plain(stated)))
+	if m == nil {
+		return stated
+	}
+	bare := separators.Replace(m[1])
+	if !strings.Contains(bare, "/") && strings.Contains(bare, " ") {
+		bare = spacedThousands.ReplaceAllString(spacedThousands.ReplaceAllString(bare, "$1$2"), "$1$2")
+	}
+	if bare != stated && !latex.Equal(bare, stated) {
+		return stated
+	}
+	return bare
+}
+
+// spanValue reads a span known to be an answer, and reports whether it is
+// mathematics. A verbatim one is cut down only if it is plainly a sentence.
+func spanValue(span string, verbatim bool) (string, bool) {
+	if isNumeral(span) || len(span) > maxSpan {
+		return span, true
+	}
+	span = strings.TrimSpace(span)
+	if !verbatim {
+		span = strings.TrimRight(span, "!") // more often joy than a factorial
+		if first := strings.IndexAny(span, digits+`\$`); first >= 0 {
+			if at := aside.FindStringSubmatchIndex(span[first:]); at != nil {
+				span = span[:first+at[3]]
+			}
+		}
+	}
+	if whole := unwrap(span); latex.IsMath(whole) || verbatim && len(proseWord.FindAllStringIndex(plain(span), 2)) < 2 && !numberWord.MatchString(span) {
+		return whole, true
+	}
+	if all := formula.FindAllStringSubmatch(span, 2); len(all) == 1 {
+		if inner := strings.Join(all[0][1:], ""); latex.IsMath(inner) && (strings.ContainsAny(inner, digits+`\`) || !strings.ContainsAny(span, digits)) {
+			return strings.TrimSpace(inner), true
+		}
+	}
+	if stressed := emphasised(span); stressed != "" {
+		span = stressed
+	}
+	span = plain(span)
+	span = trim(span[lastEquals(span):])
+	if at := number.FindStringIndex(span); at != nil {
+		return numberAt(span, at), true
+	}
+	if name := numberWord.FindString(span); name != "" {
+		return strconv.Itoa(slices.Index(numberWords, strings.ToLower(strings.TrimSpace(name)))), true
+	}
+	return span, false
+}
+
+// lastValue returns the number or formula that a line ends on, or "".
+func lastValue(line string) string {
+	if !strings.ContainsAny(line, digits+"π") && !strings.Contains(line, `\pi`) {
+		return ""
+	}
+	if stressed := emphasised(line); stressed != "" && !strings.Contains(line, ":") {
+		line = stressed
+	}
+	if strings.Contains(line, `\`) || strings.Count(line, "$") > 1 {
+		if all := formula.FindAllStringSubmatchIndex(line, -1); all != nil {
+			at := all[len(all)-1]
+			if inner := unwrap(formula.ReplaceAllString(line[at[0]:at[1]], "$1$2$3$4")); !strings.ContainsAny(line[at[1]:], digits) &&
+				strings.ContainsAny(inner, digits+`\`) && latex.IsMath(inner) {
+				return result(inner)
+			}
+		}
+	}
+	line = plain(line)
+	all := number.FindAllStringIndex(line, -1)
+	for len(all) > 1 && unitPower.MatchString(line[max(0, all[len(all)-1][0]-16):all[len(all)-1][0]]) {
+		all = all[:len(all)-1]
+	}
+	if all == nil {
+		return ""
+	}
+	return result(numberAt(line, all[len(all)-1]))
+}
+
+// result drops the working from a chain of equalities, and keeps a lone equation.
+func result(s string) string {
+	if from := lastEquals(s); from > 0 && (strings.Count(s, "=") > 1 && !strings.Contains(s, ",") || !strings.ContainsAny(s[:from], "xyz")) {
+		return trim(s[from:])
+	}
+	return s
+}
+
+// lastEquals returns the index after the last equals sign of s, or 0.
+func lastEquals(s string) (from int) {
+	for _, sign := range []string{"=", "≈", `\approx`} {
+		if i := strings.LastIndex(s, sign); i >= 0 {
+			from = max(from, i+len(sign))
+		}
+	}
+	return from
+}
+
+// emphasised returns the text in bold, if just one such has a number.
+func emphasised(s string) string {
+	if strings.Contains(s, "**") {
+		if all := bold.FindAllStringSubmatch(s, 2); len(all) == 1 && !pythonPower.MatchString(s) {
+			return all[0][1]
+		}
+	}
+	return ""
+}
+
+// numberAt returns the number at s[at[0]:at[1]] with its unit or, if it is only an
+// operand, the expression that it is in.
+func numberAt(s string, at []int) string {
+	before, after := s[:at[0]], s[at[1]:]
+	if !operatorBefore.MatchString(before[max(0, len(before)-16):]) && !operatorAfter.MatchString(after) {
+		if measured := s[at[0] : at[1]+len(unitAfter.FindString(after))]; len(measured) > at[1]-at[0] && latex.HasUnit(measured) {
+			return measured
+		}
+		return s[at[0]:at[1]]
+	}
+	from, to := 0, len(s)
+	// Words that follow each other share a space, so the search resumes on it.
+	for i := 0; i < len(s); {
+		word := proseWord.FindStringIndex(s[i:])
+		if word == nil {
+			break
+		}
+		start, end := i+word[0], i+word[1]
+		if i = end - 1; end == len(s) {
+			i = end
+		}
+		if strings.TrimSpace(s[start:end]) == "and" && strings.Contains(s[from:start], ",") {
+			continue
+		}
+		if end > at[0] {
+			to = max(start, at[1])
+			break
+		}
+		from = end
+	}
+	return trim(s[from:to])
+}
+
+// unwrap removes the emphasis and math delimiters around a formula.
+func unwrap(s string) string {
+	for {
+		inner := strings.TrimRight(strings.TrimLeft(trim(s), "$"), " ")
+		if !strings.HasSuffix(inner, `\$`) {
+			inner = strings.TrimSuffix(inner, "$")
+		}
+		for _, pair := range [][2]string{{`\(`, `\)`}, {`\[`, `\]`}} {
+			if strings.HasPrefix(inner, pair[0]) && strings.HasSuffix(inner, pair[1]) && strings.Count(inner, pair[0]) == 1 {
+				inner = inner[2 : len(inner)-2]
+			}
+		}
+		if inner == s {
+			return s
+		}
+		s = inner
+	}
+}
+
+// plain removes currency signs, Markdown and the LaTeX that only dresses a number.
+func plain(s string) string {
+	if strings.Contains(s, "**") {
+		s = pythonPower.ReplaceAllString(s, "^$1")
+	}
+	s = markup.Replace(s)
+	for _, r := range rewrites {
+		if strings.Contains(s, r.needs) {
+			s = r.re.ReplaceAllString(s, r.to)
+		}
+	}
+	return s
+}
