@@ -8,7 +8,7 @@ import "flowcanvas/internal/answer"
 func (p Problem) Extract(reply string) string {
 	switch p.Kind {
 	case Math:
-		return answer.Math(reply)
+		return answer.Bare(answer.Stated(reply, p.Text))
 	case Choice:
 		return answer.Option(reply, p.Text)
 	case Label:

@@ -31,7 +31,7 @@ func Grade(ctx context.Context, runner sandbox.Runner, task datasets.Task, reply
 	case datasets.QA:
 		return gradePhrase(task, reply), nil
 	case datasets.Math:
-		stated := answer.Stated(reply) // with its unit, which must not contradict the gold one
+		stated := answer.Stated(reply, task.Problem.Text) // with its unit, which must not contradict the gold one
 		return gradeExactly(task, stated, answer.Bare(stated)), nil
 	}
 	found := task.Problem.Extract(reply)

@@ -30,3 +30,46 @@ func TestGradeAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestGradeMindsUnitsLabelsAndSources(t *testing.T) {
+	labelled := datasets.Problem{Kind: datasets.Label, Labels: []string{"billing", "Bug report"}}
+	for _, c := range []struct {
+		problem             datasets.Problem
+		source, gold, reply string
+		want                reward.Graded
+	}{
+		{datasets.Problem{Kind: datasets.Math}, "", "5 cm", "It is 5 cm.", reward.Graded{Score: 1, Extracted: "5"}},
+		{datasets.Problem{Kind: datasets.Math}, "", "5 cm", "It is 5 km.", reward.Graded{Extracted: "5"}},
+		{labelled, "", "bug_report", "A bug report.", reward.Graded{Score: 1, Extracted: "Bug report"}},
+		{labelled, "", "Bug report", "A bug.", reward.Graded{}},
+		{datasets.Problem{Kind: datasets.QA}, "hotpotqa", "yes", "Yes, it is", reward.Graded{Extracted: "Yes, it is"}},
+	} {
+		task := datasets.Task{Source: c.source, Problem: c.problem, Gold: datasets.Gold{Answers: []string{c.gold}}}
+		if got, err := reward.Grade(t.Context(), nil, task, c.reply); err != nil || got != c.want {
+			t.Errorf("%q: got %+v, %v; want %+v", c.reply, got, err, c.want)
+		}
+	}
+}
+
+func TestGradeAbstaining(t *testing.T) {
+	none, some := datasets.Gold{Unanswerable: true}, datasets.Gold{Answers: []string{"the passage tomb", "not stated"}}
+	right := reward.Graded{Score: 1, Extracted: "unanswerable", Exact: true, Abstained: true}
+	for _, c := range []struct {
+		gold  datasets.Gold
+		reply string
+		want  reward.Graded
+	}{
+		{none, "Answer: **Unanswerable**.", right},
+		{none, "The passage doesn’t say.", right},
+		{none, "The answer is not mentioned in the passage.", right},
+		{none, "Paris", reward.Graded{Extracted: "Paris"}},
+		{none, "<think>unanswerable", reward.Graded{}},
+		{some, "The passage does not say", reward.Graded{Extracted: "unanswerable", Abstained: true}},
+		{some, "Not stated", reward.Graded{Score: 1, Extracted: "Not stated", Exact: true}},
+	} {
+		task := datasets.Task{Problem: datasets.Problem{Kind: datasets.QA, MayAbstain: true}, Gold: c.gold}
+		if got, err := reward.Grade(t.Context(), nil, task, c.reply); err != nil || got != c.want {
+			t.Errorf("%q: got %+v, %v; want %+v", c.reply, got, err, c.want)
+		}
+	}
+}

@@ -20,7 +20,7 @@ func main() {
 	app := &cli.App{
 		Name:                      "canvas",
 		Usage:                     "train and evaluate policies that design LLM workflows",
-		Commands:                  []*cli.Command{trainCommand(), evalCommand(), serveCommand()},
+		Commands:                  []*cli.Command{trainCommand(), evalCommand(), gradeCommand(), serveCommand()},
 		DisableSliceFlagSeparator: true, // workflows and paths have commas in them
 		OnUsageError:              onUsageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

@@ -3,6 +3,7 @@ package answer
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -69,11 +70,14 @@ func TestMathIsComparedByValue(t *testing.T) {
 
 func TestShort(t *testing.T) {
 	for reply, want := range map[string]string{
-		" Paris.\n":                            "Paris",
-		"It says so.\n**Answer:** The Louvre":  "The Louvre",
-		"Answer: Rome\nFinal answer: \"Oslo\"": "Oslo",
-		`\boxed{\text{New York}}`:              "New York",
-		"<think>Rome":                          "",
+		" Paris.\n":                              "Paris",
+		"It says so.\n**Answer:** The Louvre":    "The Louvre",
+		"Answer: Rome\nFinal answer: \"Oslo\"":   "Oslo",
+		`\boxed{\text{New York}}`:                "New York",
+		"The answer is **Rome**, a city.":        "Rome",
+		"The answer is Rome because it says so.": "Rome",
+		`{"answer": "Rome", "page": 3}`:          "Rome",
+		"<think>Rome":                            "",
 	} {
 		if got := Short(reply); got != want {
 			t.Errorf("Short(%q) = %q, want %q", reply, got, want)
@@ -104,16 +108,54 @@ func TestF1FollowsSQuAD(t *testing.T) {
 func TestChoice(t *testing.T) {
 	for reply, want := range map[string]string{
 		"b": "B", "(c) 15": "C", "a ) 38": "A", "**D**": "D", "B. Paris": "B",
-		"A is too small. The answer is (C).":     "C",
-		"Answer: A\nNo, the final answer is E":   "E",
-		`\boxed{\text{B}}`:                       "B",
-		"A) is wrong.\nSo I choose option D.":    "D",
-		"A train is faster, so the answer is B.": "B",
-		"The answer is a number.":                "",
-		"I do not know":                          "",
+		"A is too small. The answer is (C).":       "C",
+		"Answer: A\nNo, the final answer is E":     "E",
+		`\boxed{\text{B}}`:                         "B",
+		"A) is wrong.\nSo I choose option D.":      "D",
+		"A train is faster, so the answer is B.":   "B",
+		"The answer is a number.":                  "",
+		"B\n\nOption A looks close.":               "B",
+		"A) is tempting, but the best choice is C": "C",
+		"Option D fits. Option A is wrong.":        "D",
+		"A) 1\nB) 2\nC) 3":                         "",
+		"Answer: B or C":                           "",
+		"I do not know":                            "",
 	} {
 		if got := Choice(reply); got != want {
 			t.Errorf("Choice(%q) = %q, want %q", reply, got, want)
+		}
+	}
+}
+
+func TestOption(t *testing.T) {
+	for _, problem := range []string{"How far?\nA) 1/2 km\nB) 38 km\nC) none of these", "how far ? a ) 1 / 2 km , b ) 38 km , c ) none of these"} {
+		for reply, want := range map[string]string{
+			"Answer: None of these": "C", "19 * 2 = 38": "B", `\boxed{0.5}`: "A", "Answer: (a) 38 km": "A", "Answer: E": "", "It is 39.": "",
+		} {
+			if got := Option(reply, problem); got != want {
+				t.Errorf("Option(%q, %q) = %q, want %q", reply, problem, got, want)
+			}
+		}
+	}
+}
+
+func TestEachBenchmarkHasItsOwnRules(t *testing.T) {
+	sources := []string{"squad_v2", "hotpotqa", "triviaqa", "nq_open"}
+	for _, c := range []struct {
+		got, want string
+		f1        [4]float64
+	}{
+		{"yes it is", "yes", [4]float64{0.5, 0, 0.5, 0.5}},
+		{"No", "no doubt ever", [4]float64{0.5, 0, 0.5, 0.5}},
+		{"Jean-Paul", "jean paul", [4]float64{0, 0, 1, 0}},
+		{"U.S.", "US", [4]float64{1, 1, 0, 1}},
+		{"O’Neil", "o neil", [4]float64{0, 0, 1, 0}},
+		{"the", "a", [4]float64{1, 0, 0, 0}},
+	} {
+		for i, source := range sources {
+			if f1, exact := RulesFor(source).Score(c.got, c.want); f1 != c.f1[i] || exact != (f1 == 1 || c.got == "the") {
+				t.Errorf("%s: %q against %q gives %v, %v", source, c.got, c.want, f1, exact)
+			}
 		}
 	}
 }
@@ -163,12 +205,19 @@ func FuzzReply(f *testing.F) {
 	for _, seed := range []string{`\boxed{\frac{1}{2}}`, "#### $1,000.5%", "Answer: (b)", "```python\ndef f():\n  pass\n```", "-1 1/2e9"} {
 		f.Add(seed, "def f():\n  pass")
 	}
+	for line := range strings.Lines(mathReplies) {
+		f.Add(strings.ReplaceAll(line, "⏎", "\n"), "2 or 3?\nA) 1,5\nB) x")
+	}
 	f.Fuzz(func(t *testing.T, reply, other string) {
 		got := Math(reply)
 		if IsNumber(got) && !SameMath(Math("Answer: "+got), got) {
 			t.Errorf("%q changes when it is extracted again", got)
 		}
-		SameMath(got, other)
+		SameMath(Stated(reply, other), other)
+		Option(reply, other)
+		if labels := strings.Split(other, ","); !slices.Contains(append(labels, ""), Label(reply, labels)) {
+			t.Errorf("%q is not a label", Label(reply, labels))
+		}
 		if score := F1(Short(reply), other); score < 0 || score > 1 {
 			t.Errorf("F1 is %v", score)
 		}
@@ -181,13 +230,14 @@ func FuzzReply(f *testing.F) {
 
 // BenchmarkHugeReply shows that the cost of a reply stops growing with its size.
 func BenchmarkHugeReply(b *testing.B) {
-	for name, unit := range map[string]string{"boxes": `\boxed{`, "digits": "9", "powers": "9^", "fences": "```\ndef f():\n", "markers": "answer: "} {
+	for name, unit := range map[string]string{"boxes": `\boxed{`, "digits": "9", "powers": "9^", "fences": "```\ndef f():\n", "markers": "answer: ", "words": "the answer ", "lines": "not 1\n", "options": "not option b\n"} {
 		reply := strings.Repeat(unit, 16<<20/len(unit))
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				SameMath(Math(reply), "1")
 				Choice(reply)
+				Label(reply, []string{"a", "b"})
 				F1(Short(reply), "a")
 				Code(reply, "f")
 			}

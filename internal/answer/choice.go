@@ -10,11 +10,16 @@ import (
 
 const maxChoiceText = 4 << 10 // bytes searched for an unmarked letter, from the end of a reply
 
+// loneLetter is an option's letter. As "a" and "I" are also words, more must follow those.
+const loneLetter = `\(? ?(?:([A-HJb-h])\b|([aI])(?: ?[).,*]|\n|$))`
+
 var (
-	// A lower-case letter counts only when it stands alone, as "a" is also a word.
 	leadingLetter = regexp.MustCompile(`^(?i:(?:the )?(?:option|choice|letter) )?\W*(?:([A-Za-z])(?: ?[).:,*}\]]| [-–]| \(|\n|$)|([B-HJ])\s|([b-h]) [\d$]|(A) (?:is|because|since)\b)`)
-	namedLetter   = regexp.MustCompile(`(?i:option|choice|answer|ans)(?: is)?[ :.*-]+\(? ?(?:([A-HJ]|[b-h])\b|([aI])(?: ?[).,"]|\n|$))|\B\( ?([A-Ja-j]) ?\)|` +
-		`\b(?:is|choose|pick|select) \**(?:([A-HJ])\b|([a-h])(?: ?\)|\.?$))|\*\*([A-J])\b|\b([A-HJ]) is (?:the )?(?:correct|right|best|answer)`)
+	// chosenLetter picks a letter outright, and namedLetter only names one.
+	chosenLetter = regexp.MustCompile(`\b(?i:ans(?:wer)?|(?:correct|right|best) (?:option|choice)|choose|pick|select|go with)(?: is| (?:should|would|must) be)?(?i: option| choice)?[ :.*-]+` + loneLetter +
+		`|\b([A-HJa-h])[ )*]+is (?:the )?(?:correct|right|best|answer)`)
+	namedLetter = regexp.MustCompile(`(?i:option|choice|letter)(?: is)?[ :.*'-]+` + loneLetter + `|\B\(([A-Ja-j])\)|\*\*([A-J])\b|` +
+		`\b(?:is|be|(?i:hence|so|thus|therefore)),? \**(?:([A-HJ])\b|([a-h])(?: ?\)|[ .]*$))`)
 	hedge       = regexp.MustCompile(`^\W*[A-Ja-j]\W*(?:\b(?:or|and)\b|[,/])\W*(?:[B-HJb-h]\b|[Aa]\W*$)`)
 	rejection   = regexp.MustCompile(`^\W*(?:is|are|would be|seems)(?: not|n't| wrong| incorrect| false| too)\b`)
 	optionLabel = regexp.MustCompile(`(?:^|\s)\(?([A-Za-z]) ?[).:]\s`)
@@ -26,7 +31,7 @@ func Choice(reply string) string { return Option(reply, "") }
 // Option is [Choice] for a problem that lists its options. A reply may then give an
 // option's text or value in place of its letter, and other letters do not count.
 func Option(reply, problem string) string {
-	text := strings.TrimSpace(visible(reply))
+	text := strings.Trim(visible(reply), " \t\n\"")
 	options := optionsOf(problem)
 	read := func(s string) (letter string, decided bool) {
 		if hedge.MatchString(s) {
@@ -49,37 +54,41 @@ func Option(reply, problem string) string {
 	if letter, decided := read(text); decided || options == nil {
 		return letter
 	}
-	return options.worth(Stated(text))
+	return options.worth(Stated(text, problem))
 }
 
 func letterIn(s string) string {
+	tail := s[max(0, len(s)-maxChoiceText):]
+	if letter := lastLetter(chosenLetter, tail); letter != "" {
+		return letter
+	}
 	leading := leadingLetter.FindStringSubmatch(s[:min(len(s), 64)])
 	first, rest, _ := strings.Cut(s, "\n")
 	rest = rest[max(0, len(rest)-maxChoiceText):]
 	if leading != nil && rejection.MatchString(first[min(len(first), len(strings.TrimSuffix(leading[0], " is"))):]) {
 		leading = nil
 	}
-	// Several lines that open with a letter go through the options.
-	if leading != nil && (rest == "" || len(strings.Trim(first, " *().")) == 1) {
-		return letterOf(leading)
-	}
-	tail := s[max(0, len(s)-maxChoiceText):]
-	for _, at := range slices.Backward(namedLetter.FindAllStringIndex(tail, -1)) {
-		if !rejection.MatchString(tail[at[1]:]) && !negation.MatchString(tail[max(0, at[0]-32):at[0]]) {
-			return letterOf(namedLetter.FindStringSubmatch(tail[at[0]:at[1]]))
-		}
-	}
-	var opening [][]string
+	var opening [][]string // several lines that open with a letter go through the options
 	for line := range strings.Lines(rest) {
-		if m := leadingLetter.FindStringSubmatch(line); m != nil {
+		if m := leadingLetter.FindStringSubmatch(line); m != nil && !strings.Contains(line, "=") {
 			opening = append(opening, m)
 		}
 	}
-	switch {
-	case len(opening) == 0:
+	if leading != nil && (opening == nil || len(strings.Trim(first, " *().")) == 1) {
 		return letterOf(leading)
-	case len(opening) == 1 && leading == nil:
-		return letterOf(opening[0])
+	}
+	if letter := lastLetter(namedLetter, tail); letter != "" || leading != nil || len(opening) != 1 {
+		return letter
+	}
+	return letterOf(opening[0])
+}
+
+// lastLetter returns the last letter that re finds in s, of those that s does not reject.
+func lastLetter(re *regexp.Regexp, s string) string {
+	for _, at := range slices.Backward(re.FindAllStringIndex(s, -1)) {
+		if !rejection.MatchString(s[at[1]:]) && !negation.MatchString(s[max(0, at[0]-32):at[0]]) {
+			return letterOf(re.FindStringSubmatch(s[at[0]:at[1]]))
+		}
 	}
 	return ""
 }

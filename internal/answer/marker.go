@@ -28,6 +28,7 @@ type mark struct {
 var (
 	colon      = regexp.MustCompile(`^[*_"]* ?[:=：]`)
 	verb       = regexp.MustCompile(`(?i)^(?: (?:to|for) [^\n.]{1,40}?)? (?:is|(?:would|should|must|will) be)\b`)
+	checking   = regexp.MustCompile(`\b(?:check|verify|confirm|test)(?:ing)? (?:the|our|my|this|your) $`)
 	subjects   = []string{"the", "my", "our", "final", "correct", "so", "right", "best"}
 	loneNumber = regexp.MustCompile(`^\W*\d[\d,./]*\W*$`)
 	denial     = regexp.MustCompile(`^not\b`)
@@ -89,13 +90,16 @@ func markerAt(before, s string) (markerKind, int) {
 	if strings.HasSuffix(before, "<") && strings.HasPrefix(rest, ">") {
 		return tag, n + 1
 	}
+	line := strings.ToLower(before[max(0, len(before)-32):])
+	line = strings.TrimLeft(line[strings.LastIndexByte(line, '\n')+1:], "#* ")
+	if checking.MatchString(line) {
+		return 0, 0
+	}
 	if end := colon.FindString(rest); strings.HasPrefix(end, `"`) {
 		return field, n + len(end)
 	} else if end != "" {
 		return heading, n + len(end)
 	}
-	line := strings.ToLower(before[max(0, len(before)-32):])
-	line = strings.TrimLeft(line[strings.LastIndexByte(line, '\n')+1:], "#* ")
 	if after, _, _ := strings.Cut(rest, "\n"); strings.Trim(after, "* ") == "" && (line == "" || line == "final ") {
 		return heading, n + len(after)
 	}

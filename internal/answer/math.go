@@ -10,6 +10,8 @@ import (
 var (
 	// comment opens what a reply says about its answer, rather than the answer.
 	comment = regexp.MustCompile(`^(?:[a-z]+ed (?:on|by|in|from|to|using|with)|(?:indeed |also )?(?:correct|right|wrong|incorrect|consistent|valid))\b`)
+	// retraction withdraws an answer, and goes on to another.
+	retraction = regexp.MustCompile(`(?is)\b(?:wait,? no|no,? wait|made an? (?:mistake|error)|correction:|actually,? it(?: i|')s|that(?: i|')s (?:wrong|incorrect))\b.*\d`)
 	// joiner is all that stands between two boxes that are parts of one answer.
 	joiner      = regexp.MustCompile(`^(?:[\s$,;]|\\[()\[\], ]|\\q?quad|\\text ?\{|\}|\band\b|\bor\b)+(?:\\?[a-z]+(?:_\w)? ?= ?)?$`)
 	conjunction = regexp.MustCompile(`(?:^|[^\\])[,;]|and|or`)
@@ -18,21 +20,24 @@ var (
 // Math returns the answer that reply finally gives to a math problem: the last
 // marked one, or else the last number or formula. A number comes without its
 // currency, unit or markup. It is empty if there is none.
-func Math(reply string) string { return Bare(Stated(reply)) }
+func Math(reply string) string { return Bare(Stated(reply, "")) }
 
-// Stated is [Math] with the unit and the variable that the reply gives, if any.
-func Stated(reply string) string {
+// Stated is [Math] with the unit and the variable that the reply gives, if any. The
+// problem, which may be empty, helps to tell the answer from numbers that repeat it.
+func Stated(reply, problem string) string {
 	text := visible(reply)
 	words := ""
 	for m := range marks(text) {
 		if m.kind == box {
-			got, _ := spanValue(boxes(text, m), true)
-			return got
+			return formulaValue(boxes(text, m))
 		}
 		if m.kind == sentence && comment.MatchString(m.span) || opensSolution(text, m) {
 			continue
 		}
-		if got, ok := spanValue(m.span, false); ok {
+		if got, ok := sentenceValue(m.span, problem); ok {
+			if after := text[m.from:]; len(after) > len(got)+len("no wait") && retraction.MatchString(after[:min(len(after), maxSpan)]) {
+				break
+			}
 			return got
 		} else if words == "" {
 			words = got
@@ -46,13 +51,13 @@ func Stated(reply string) string {
 	}
 	for rest := text; rest != ""; {
 		start := strings.LastIndexByte(rest, '\n') + 1
-		if got := lastValue(rest[max(start, len(rest)-maxSpan):]); got != "" {
+		if got := lastValue(rest[max(start, len(rest)-maxSpan):], problem); got != "" {
 			return got
 		}
 		rest = rest[:max(0, start-1)]
 	}
-	if words == "" && len(text) <= maxSpan {
-		if got, ok := spanValue(trim(text), false); ok || !strings.Contains(got, " ") {
+	if words == "" && len(text) <= maxSpan && !strings.ContainsAny(text, digits) {
+		if got, ok := sentenceValue(trim(text), problem); ok || !strings.Contains(got, " ") {
 			return got
 		}
 	}
@@ -87,9 +92,7 @@ func opensSolution(text string, m mark) bool {
 // the reference want, which may itself be a worked solution that marks its answer.
 func SameMath(got, want string) bool {
 	if _, ok := Marked(want); ok {
-		want = Stated(want)
-	} else if !isNumeral(want) {
-		want, _ = spanValue(want, true)
+		return latex.Equal(got, Stated(want, ""))
 	}
-	return latex.Equal(got, want)
+	return latex.Equal(got, want) || latex.Equal(got, formulaValue(want))
 }

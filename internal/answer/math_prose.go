@@ -3,7 +3,6 @@ package answer
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"flowcanvas/internal/answer/latex"
@@ -39,15 +38,19 @@ var (
 	}
 	spacedThousands = regexp.MustCompile(`(\d) (\d{3})\b`)
 	// A number is part of a larger expression if one of these surrounds it.
-	operatorBefore = regexp.MustCompile(`(?:[\d)a-z] ?[+*/^×÷±] ?\(?|\d ?[-x] ?|\d or |\b[a-z] ?- ?|\d(?:, ?|:)|[{√_]|[<>≤≥] ?|sqrt\(|\\[a-z]+ ?\(?)$`)
-	operatorAfter  = regexp.MustCompile(`^(?:\)? ?(?:[-+*/^×÷±,x<>≤≥]|or) ?[-(]?[\d\\√π]|[:_]\{?\d| ?[-+*^<>≤≥] ?(?:[a-z]|pi|sqrt)\b|\^| ?(?:\\[a-z]|[π√])|[a-z]\b[-+^ ]+\d|[xyzi]\b)`)
+	operatorBefore = regexp.MustCompile(`(?:[\d)a-z] ?[+*/^×÷±] ?\(?|\d ?[-x] ?|\d (?:or|to) |between \d+ and |\b[a-z] ?- ?|\d(?:, ?|:)|[{√_]|[<>≤≥] ?|sqrt\(|\\[a-z]+ ?\(?)$`)
+	operatorAfter  = regexp.MustCompile(`^(?:\)? ?(?:[-+*/^×÷±,x<>≤≥]|or|to) ?[-(]?[\d\\√π]|[:_]\{?\d| ?[-+*^<>≤≥] ?(?:[a-z]|pi|sqrt)\b|\^| ?(?:\\[a-z]|[π√])|[a-z]\b[-+^ ]+\d|[xyzi]\b)`)
 	unitAfter      = regexp.MustCompile(`^(?: ?°| (?:(?:square|cubic) )?[A-Za-z]+(?:\^[23]|[²³]|/[a-z]+| per [a-z]+)?)`)
-	unitPower      = regexp.MustCompile(`\b(?:[ckm]?m|ft|in|units?|inches|feet|meters) ?\^\{?$`)
-	aside          = regexp.MustCompile(`([\w%$)}\]*])(?:[.!] | \((?:[^,]*$|[a-z]{2})|, [a-z]{2}| because | since | which | when )`)
-	bold           = regexp.MustCompile(`\*\*([^*]*\d[^*]*)\*\*`)
-	pythonPower    = regexp.MustCompile(`\b(?: \*\* |\*\*)(\d)`) // which is not emphasis
-	numberWord     = regexp.MustCompile(`(?i)^(?:` + strings.Join(numberWords, "|") + `)(?: |$)`)
-	numberWords    = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
+	// notAnswer comes before a number that is denied, or is a unit's power.
+	notAnswer    = regexp.MustCompile(`\b(?:not |(?:[ckm]?m|ft|in|units?|inches|feet|meters) ?\^\{?)$`)
+	asserted     = regexp.MustCompile(`(?:\b(?:is|are|was|were|be|total of)|[=:]) ?$`)
+	numeral      = regexp.MustCompile(`\d+(?:[.,]\d+)*`)
+	lastSentence = regexp.MustCompile(`^.*[a-z][.!?] ([A-Z].*\d)`)
+	twoRoots     = regexp.MustCompile(`\b([a-z]) ?= ?([^ ,]+),? (?:and|or) ([a-z]) ?= ?([^ ,]+)$`)
+	optionPrefix = regexp.MustCompile(`^(?:\\(?:text|math)\w* ?\{ ?\([A-E]\) ?\}|\([A-E]\) )(?:\\[ ,;]| )*`)
+	aside        = regexp.MustCompile(`([\w%$)}\]*])(?:[.!] | \((?:[^,]*$|[a-z]{2})|, [a-z]{2}| because | since | which | when )`)
+	bold         = regexp.MustCompile(`\*\*([^*]*\d[^*]*)\*\*`)
+	pythonPower  = regexp.MustCompile(`\b(?: \*\* |\*\*)(\d)`) // which is not emphasis
 )
 
 // isNumeral reports whether s is only digits, which most answers are.
@@ -75,22 +78,43 @@ func Bare(stated string) string {
 	return bare
 }
 
-// spanValue reads a span known to be an answer, and reports whether it is
-// mathematics. A verbatim one is cut down only if it is plainly a sentence.
-func spanValue(span string, verbatim bool) (string, bool) {
+// formulaValue reads what is in a box, or a reference answer. It cuts that down only
+// if it is plainly more than the answer.
+func formulaValue(span string) string {
 	if isNumeral(span) || len(span) > maxSpan {
-		return span, true
+		return span
 	}
-	span = strings.TrimSpace(span)
-	if !verbatim {
-		span = strings.TrimRight(span, "!") // more often joy than a factorial
-		if first := strings.IndexAny(span, digits+`\$`); first >= 0 {
-			if at := aside.FindStringSubmatchIndex(span[first:]); at != nil {
-				span = span[:first+at[3]]
-			}
+	span = unwrap(span)
+	if label := optionPrefix.FindString(span); label != "" && strings.ContainsAny(span[len(label):], digits) {
+		span = span[len(label):]
+	}
+	if latex.IsMath(span) {
+		return span
+	}
+	if after := unwrap(span[lastEquals(span):]); !strings.Contains(span, ",") && latex.IsMath(after) {
+		return after
+	}
+	if words := trim(plain(span)); len(proseWord.FindAllStringIndex(words, 2)) == 2 || strings.Contains(words, ": ") || spelledNumber(words) != "" {
+		if got, ok := sentenceValue(span, ""); ok {
+			return got
 		}
 	}
-	if whole := unwrap(span); latex.IsMath(whole) || verbatim && len(proseWord.FindAllStringIndex(plain(span), 2)) < 2 && !numberWord.MatchString(span) {
+	return span
+}
+
+// sentenceValue reads a sentence known to give the answer, and reports whether that
+// is mathematics. If it is not, it returns the words.
+func sentenceValue(span, problem string) (string, bool) {
+	if isNumeral(span) {
+		return span, true
+	}
+	span = strings.TrimRight(span, "!") // more often joy than a factorial
+	if first := strings.IndexAny(span, digits+`\$`); first >= 0 {
+		if at := aside.FindStringSubmatchIndex(span[first:]); at != nil {
+			span = span[:first+at[3]]
+		}
+	}
+	if whole := unwrap(span); latex.IsMath(whole) {
 		return whole, true
 	}
 	if all := formula.FindAllStringSubmatch(span, 2); len(all) == 1 {
@@ -103,41 +127,86 @@ func spanValue(span string, verbatim bool) (string, bool) {
 	}
 	span = plain(span)
 	span = trim(span[lastEquals(span):])
-	if at := number.FindStringIndex(span); at != nil {
-		return numberAt(span, at), true
+	if all := number.FindAllStringIndex(span, -1); all != nil {
+		return numberAt(span, firstNew(span, all, problem)), true
 	}
-	if name := numberWord.FindString(span); name != "" {
-		return strconv.Itoa(slices.Index(numberWords, strings.ToLower(strings.TrimSpace(name)))), true
+	if spelled := spelledNumber(span); spelled != "" {
+		return spelled, true
 	}
-	return span, false
+	words, _, _ := strings.Cut(span, ",")
+	return words, false
 }
 
 // lastValue returns the number or formula that a line ends on, or "".
-func lastValue(line string) string {
-	if !strings.ContainsAny(line, digits+"π") && !strings.Contains(line, `\pi`) {
+func lastValue(line, problem string) string {
+	if !strings.ContainsAny(line, digits) {
+		if i := strings.LastIndex(line, " is "); i >= 0 && strings.ContainsAny(line[i:], `$\π`) {
+			if inner := unwrap(line[i+len(" is "):]); latex.IsMath(inner) || strings.HasPrefix(inner, `\text`) {
+				return inner
+			}
+		}
 		return ""
 	}
 	if stressed := emphasised(line); stressed != "" && !strings.Contains(line, ":") {
 		line = stressed
 	}
-	if strings.Contains(line, `\`) || strings.Count(line, "$") > 1 {
-		if all := formula.FindAllStringSubmatchIndex(line, -1); all != nil {
-			at := all[len(all)-1]
-			if inner := unwrap(formula.ReplaceAllString(line[at[0]:at[1]], "$1$2$3$4")); !strings.ContainsAny(line[at[1]:], digits) &&
-				strings.ContainsAny(inner, digits+`\`) && latex.IsMath(inner) {
-				return result(inner)
-			}
+	bare := trim(plain(line))
+	if strings.Count(bare, "=") > 1 {
+		if m := twoRoots.FindStringSubmatch(bare); m != nil && m[1] == m[3] {
+			return m[2] + ", " + m[4]
 		}
 	}
-	line = plain(line)
-	all := number.FindAllStringIndex(line, -1)
-	for len(all) > 1 && unitPower.MatchString(line[max(0, all[len(all)-1][0]-16):all[len(all)-1][0]]) {
-		all = all[:len(all)-1]
+	if inner := lastFormula(line); inner != "" {
+		return result(inner)
 	}
+	if end := lastSentence.FindStringSubmatchIndex(bare); end != nil {
+		bare = bare[end[2]:]
+	}
+	all := slices.DeleteFunc(number.FindAllStringIndex(bare, -1), func(at []int) bool {
+		return notAnswer.MatchString(bare[max(0, at[0]-16):at[0]])
+	})
+	if len(all) == 0 {
+		return ""
+	}
+	from := lastEquals(bare)
+	if slices.Reverse(all); all[0][0] >= from {
+		all = slices.DeleteFunc(all, func(at []int) bool { return at[0] < from })
+	}
+	return result(numberAt(bare, firstNew(bare, all, problem)))
+}
+
+// lastFormula returns the delimited formula that holds a line's last number, or "".
+func lastFormula(line string) string {
+	if !strings.Contains(line, `\`) && strings.Count(line, "$") < 2 {
+		return ""
+	}
+	all := formula.FindAllStringIndex(line, -1)
 	if all == nil {
 		return ""
 	}
-	return result(numberAt(line, all[len(all)-1]))
+	at := all[len(all)-1]
+	inner := unwrap(formula.ReplaceAllString(line[at[0]:at[1]], "$1$2$3$4"))
+	if strings.ContainsAny(line[at[1]:], digits) || !strings.ContainsAny(inner, digits+`\`) || !latex.IsMath(inner) {
+		return ""
+	}
+	return inner
+}
+
+// firstNew returns the first of the numbers in s that does not merely repeat the
+// problem, as the 7 of "She earns $18 in 7 days" would, or else the very first.
+func firstNew(s string, numbers [][]int, problem string) []int {
+	if len(numbers) == 1 {
+		return numbers[0]
+	}
+	given := numeral.FindAllString(problem[max(0, len(problem)-4*maxSpan):], -1)
+	for _, at := range numbers {
+		digits := strings.ReplaceAll(numeral.FindString(s[at[0]:at[1]]), ",", "")
+		if at[0] == 0 || asserted.MatchString(s[max(0, at[0]-16):at[0]]) ||
+			!slices.ContainsFunc(given, func(g string) bool { return strings.ReplaceAll(g, ",", "") == digits }) {
+			return at
+		}
+	}
+	return numbers[0]
 }
 
 // result drops the working from a chain of equalities, and keeps a lone equation.
@@ -172,8 +241,14 @@ func emphasised(s string) string {
 // operand, the expression that it is in.
 func numberAt(s string, at []int) string {
 	before, after := s[:at[0]], s[at[1]:]
+	if strings.HasSuffix(before, "negative ") {
+		return "-" + s[at[0]:at[1]]
+	}
+	if strings.HasSuffix(before, "between ") {
+		return trim(s[at[0]-len("between "):])
+	}
 	if !operatorBefore.MatchString(before[max(0, len(before)-16):]) && !operatorAfter.MatchString(after) {
-		if measured := s[at[0] : at[1]+len(unitAfter.FindString(after))]; len(measured) > at[1]-at[0] && latex.HasUnit(measured) {
+		if measured := s[at[0] : at[1]+len(unitAfter.FindString(after))]; len(measured) > at[1]-at[0] && !strings.HasPrefix(after, " in ") && latex.HasUnit(measured) {
 			return measured
 		}
 		return s[at[0]:at[1]]
@@ -189,7 +264,8 @@ func numberAt(s string, at []int) string {
 		if i = end - 1; end == len(s) {
 			i = end
 		}
-		if strings.TrimSpace(s[start:end]) == "and" && strings.Contains(s[from:start], ",") {
+		// These two can join the parts of a list or a range.
+		if word := strings.TrimSpace(s[start:end]); word == "and" && strings.Contains(s[from:end], ",") || word == "to" && (start == at[1] || end == at[0] && from < start && isNumeral(s[start-1:start])) {
 			continue
 		}
 		if end > at[0] {

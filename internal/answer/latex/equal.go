@@ -34,8 +34,8 @@ func equalAcrossKinds(got, want value) bool {
 		return got.text == "=" && equal(got.items[1], want)
 	case want.kind == relation:
 		return want.name != "" && equal(got, want.items[1])
-	case got.kind == collection && len(got.items) == 1:
-		return equal(got.items[0], want)
+	case got.kind == collection && (len(got.items) == 1 || len(got.items) > 0 && want.kind == scalar): // as in "1/2 or 50%"
+		return !slices.ContainsFunc(got.items, func(item value) bool { return !equal(item, want) })
 	case want.kind == collection && len(want.items) == 1:
 		return equal(got, want.items[0])
 	case got.kind == scalar || want.kind == scalar:
@@ -46,9 +46,13 @@ func equalAcrossKinds(got, want value) bool {
 	return a != nil && equalInOrder(a, b)
 }
 
-// quotient turns a ratio of two terms into a scalar.
+// quotient turns a ratio of two terms, or a time on the hour, into a scalar.
 func quotient(v value) value {
 	if v.kind == ratio && len(v.items) == 2 && v.items[0].kind == scalar && v.items[1].kind == scalar {
+		if same(v.items[1].at[0], integer(0)) {
+			v.items[0].unit = v.unit
+			return v.items[0]
+		}
 		return pointwise(divide, v.items[0], v.items[1])
 	}
 	return v

@@ -322,7 +322,7 @@ func (p *parser) numeral() value {
 		} else {
 			base = p.rawGroup()
 		}
-		v.unit = unit{dimension: "base " + base, size: big.NewRat(1, 1), power: 1}
+		v.unit = notation("base " + base)
 	case whole(t) && p.atFraction():
 		if p.accept(`\frac`) {
 			return p.apply(add, v, p.apply(divide, p.argument(), p.argument()))

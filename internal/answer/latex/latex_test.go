@@ -150,6 +150,7 @@ x = \pm 3 == -3, 3
 42 != 52_8
 1:2 == \frac12
 2:15 != 4:30
+2:00 pm == 2
 4:30 \text{ PM} == \text{4:30 p.m.}
 4:30 am != 4:30 p.m.
 East == \text{east}
@@ -157,7 +158,8 @@ seat != east
 ABCD != \text{CBAD}
 \textbf{(C)} == c
 D, A == \text{A, D}
-\text{three} == 3
+3 \pmod{7} == 3
+1/2 or 0.5 == \frac12
 \sum_{k=1}^n k == \sum_{k=1}^{n} k
 `
 

@@ -167,18 +167,15 @@ func (p *parser) quantity() value {
 			v.items = append(v.items, p.sum())
 		}
 	}
+	if p.accept(`\pmod`) {
+		modulus := p.rawGroup()
+		v.unit = notation("modulo " + modulus)
+	}
 	return p.suffix(v)
 }
 
 // phrases are the answers in words that have a value.
-var phrases = func() map[string]value {
-	m := map[string]value{"all real numbers": realLine, "all reals": realLine, "no solution": emptySet, "no solutions": emptySet, "empty set": emptySet}
-	for n, name := range strings.Fields("zero one two three four five six seven eight nine ten eleven twelve " +
-		"thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty") {
-		m[name] = constant(integer(int64(n)))
-	}
-	return m
-}()
+var phrases = map[string]value{"all real numbers": realLine, "all reals": realLine, "no solution": emptySet, "no solutions": emptySet, "empty set": emptySet}
 
 // phrase reads an item that is only words. As a product, "CAB" would equal "ABC".
 func (p *parser) phrase() (value, bool) {

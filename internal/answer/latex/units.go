@@ -41,6 +41,7 @@ var (
 		table["mph"] = unit{"length", table["mile"].size, 1, table["hour"].size}
 		return table
 	}()
+	ordinals   = set("st nd rd th")
 	unitPowers = map[string]int64{"square": 2, "sq": 2, "squared": 2, "cubic": 3, "cubed": 3}
 	scales     = map[string]*big.Rat{
 		"%": big.NewRat(1, 100), "hundred": big.NewRat(100, 1), "thousand": big.NewRat(1e3, 1),
@@ -49,6 +50,9 @@ var (
 	// operations are words that change the number before them, so they are no unit.
 	operations = set("and or to plus minus over divided squared cubed factorial halves thirds fourths quarters fifths tenths")
 )
+
+// notation is a unit that converts to no other, such as a number's base.
+func notation(name string) unit { return unit{dimension: name, size: big.NewRat(1, 1), power: 1} }
 
 // atUnit reports whether the next token opens a unit rather than another factor.
 // A lone letter is a unit only after a space, and only when it ends a constant.
@@ -69,7 +73,7 @@ func (p *parser) atUnit(afterConstant bool) bool {
 		after := p.ahead(1).text
 		return known && t.spaced && (after == "" || after == "/" && p.ahead(2).kind == letters || after == "^" && lower == "m")
 	}
-	return known || unitPowers[lower] > 0 || t.spaced && len(t.text) > 2 && strings.ContainsAny(lower, "aeiou") && lower != "abc"
+	return known || ordinals[lower] || unitPowers[lower] > 0 || t.spaced && len(t.text) > 2 && strings.ContainsAny(lower, "aeiou") && lower != "abc"
 }
 
 // suffix reads the scale, degree sign or unit that follows v.
@@ -91,11 +95,11 @@ func (p *parser) suffix(v value) value {
 		lower := strings.ToLower(t.text)
 		switch {
 		case lower == "and" || lower == "or" || lower == "to":
-		case t.kind == word || t.kind == letters:
+		case p.atWord():
 			p.pos++
 			if known, ok := units[lower]; rate {
 				v.unit.per = cmp.Or(v.unit.per, known.size)
-			} else if ok && v.unit.size == nil {
+			} else if preposition := lower == "in" && p.atWord(); ok && v.unit.size == nil && !preposition {
 				v.unit = known
 			}
 			exponent, rate = max(exponent, unitPowers[lower]), rate || lower == "per"
@@ -114,6 +118,8 @@ func (p *parser) suffix(v value) value {
 		return v
 	}
 }
+
+func (p *parser) atWord() bool { return p.peek().kind == word || p.peek().kind == letters }
 
 // degreeSign reads one, if it comes next.
 func (p *parser) degreeSign() bool {
