@@ -27,10 +27,11 @@ func dataFile(t *testing.T, name string) []byte {
 
 // dataRows returns the lines of a JSONL file, or the items of a JSON array.
 func dataRows(t *testing.T, name string) []gjson.Result {
+	text := strings.TrimSpace(string(dataFile(t, name)))
 	if strings.HasSuffix(name, ".jsonl") {
-		return gjson.GetBytes(dataFile(t, name), "..@this").Array()
+		text = "[" + strings.ReplaceAll(text, "\n", ",") + "]"
 	}
-	return gjson.ParseBytes(dataFile(t, name)).Array()
+	return gjson.Parse(text).Array()
 }
 
 // agreement counts the grades that equal the published ones, and logs the others.

@@ -45,10 +45,11 @@ var (
 	notAnswer    = regexp.MustCompile(`\b(?:not |(?:[ckm]?m|ft|in|units?|inches|feet|meters) ?\^\{?)$`)
 	asserted     = regexp.MustCompile(`(?:\b(?:is|are|was|were|be|total of)|[=:]) ?$`)
 	numeral      = regexp.MustCompile(`\d+(?:[.,]\d+)*`)
-	lastSentence = regexp.MustCompile(`^.*[a-z][.!?] ([A-Z].*\d)`)
+	lastSentence = regexp.MustCompile(`^.*\w[.!?] ([A-Z].*\d)`)
 	twoRoots     = regexp.MustCompile(`\b([a-z]) ?= ?([^ ,]+),? (?:and|or) ([a-z]) ?= ?([^ ,]+)$`)
 	optionPrefix = regexp.MustCompile(`^(?:\\(?:text|math)\w* ?\{ ?\([A-E]\) ?\}|\([A-E]\) )(?:\\[ ,;]| )*`)
 	aside        = regexp.MustCompile(`([\w%$)}\]*])(?:[.!] | \((?:[^,]*$|[a-z]{2})|, [a-z]{2}| because | since | which | when )`)
+	preamble     = regexp.MustCompile(`^(?i:in|after|for|at|with|if|since|over|when) .*?, `)
 	bold         = regexp.MustCompile(`\*\*([^*]*\d[^*]*)\*\*`)
 	pythonPower  = regexp.MustCompile(`\b(?: \*\* |\*\*)(\d)`) // which is not emphasis
 )
@@ -109,6 +110,9 @@ func sentenceValue(span, problem string) (string, bool) {
 		return span, true
 	}
 	span = strings.TrimRight(span, "!") // more often joy than a factorial
+	if clause := preamble.FindString(span); strings.ContainsAny(span[len(clause):], digits) {
+		span = span[len(clause):]
+	}
 	if first := strings.IndexAny(span, digits+`\$`); first >= 0 {
 		if at := aside.FindStringSubmatchIndex(span[first:]); at != nil {
 			span = span[:first+at[3]]
