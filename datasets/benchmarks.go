@@ -1,102 +1,157 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-
-	"flowcanvas/internal/hub"
 )
 
-// published is a benchmark's file as its publisher serves it.
-type published struct {
-	path   string // within the data folder or the cache
-	url    string
-	sha256 string
+// ErrTestOnly is the error for another split of a benchmark that has only a test split.
+var ErrTestOnly = errors.New("it is for testing only")
+
+// A selection says which tasks of a part make up a split.
+type selection struct {
+	part *part
+	name string // of the part, for ids and messages; empty if there is only one
+	keep func(*draft) bool
+	note string
 }
 
-const (
-	gsm8kHome     = "https://raw.githubusercontent.com/openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/grade_school_math/data/"
-	humanEvalHome = "https://raw.githubusercontent.com/openai/human-eval/6d43fb980f9fee3c892a914eda09951f772ad10d/data/"
-)
-
-var (
-	gsm8kTrain    = published{"gsm8k/train.jsonl", gsm8kHome + "train.jsonl", "17f347dc51477c50d4efb83959dbb7c56297aba886e5544ee2aaed3024813465"}
-	gsm8kTest     = published{"gsm8k/test.jsonl", gsm8kHome + "test.jsonl", "3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14"}
-	humanEvalTest = published{"humaneval/HumanEval.jsonl.gz", humanEvalHome + "HumanEval.jsonl.gz", "b796127e635a67f93fb35c04f4cb03cf06f38c8072ee7cee8833d7bee06979ef"}
-)
-
-// read parses the file from the data folder if it is there, and otherwise from the
-// cache, downloading it if need be.
-func (f published) read(ctx context.Context, opt Options, parse func(index int, line []byte) (Task, error)) ([]Task, error) {
+// load fills in set with the split of b that it names.
+func (b *benchmark) load(ctx context.Context, set *Set, opt Options) error {
 	if opt.Dir != "" {
 		if _, err := os.Stat(opt.Dir); err != nil {
-			return nil, fmt.Errorf("data folder: %w", err)
-		}
-		if tasks, err := readTasks(filepath.Join(opt.Dir, f.path), parse); !errors.Is(err, os.ErrNotExist) {
-			return tasks, err
+			return fmt.Errorf("data folder: %w", err)
 		}
 	}
-	if opt.CacheDir == "" {
-		return nil, fmt.Errorf("%s is not in the data folder, and there is no cache folder to download it to", f.path)
+	folder := cmp.Or(b.folder, set.Name)
+	local := func(p *part) []string { return p.find(opt.Dir, folder) }
+	if set.Split != Test && b.train == nil && b.byID == nil {
+		return fmt.Errorf("%s has no %s split: %w", set.Name, set.Split, ErrTestOnly)
 	}
-	path := filepath.Join(opt.CacheDir, "datasets", f.path)
-	if err := hub.Download(ctx, f.url, f.sha256, path, opt.Progress); err != nil {
-		return nil, fmt.Errorf("%w; to work offline, put %s in the folder that --data-dir names", err, f.path)
+	from := b.selection(set.Split, benchmarks[folder].hasOnlySample(local))
+	paths := local(from.part)
+	var drafts []*draft
+	var total int
+	read := func(paths ...string) (n int, err error) {
+		drafts, total, err = b.read(paths)
+		return total, err
 	}
-	return readTasks(path, parse)
+	var err error
+	if paths != nil {
+		_, err = read(paths...)
+	} else if paths, err = from.part.fetch(ctx, folder, opt, read); err != nil {
+		err = fmt.Errorf("%s:%s needs %s, which is not in the data folder, and %w; get it from %s, and put it under --data-dir",
+			set.Name, set.Split, path.Join(folder, from.part.files[0]), err, b.home)
+	}
+	if err != nil {
+		return err
+	}
+
+	if set.Sample = total < from.part.size; set.Sample {
+		set.note("only a sample is present, with %d of the publisher's %d %s", total, from.part.size, strings.TrimSpace(from.name+" tasks"))
+	}
+	set.note("%s", from.part.subsets[filepath.Base(paths[0])])
+	set.note("%s", from.part.note)
+	set.note("%s", from.note)
+	if total > len(drafts) {
+		set.note("%d with nothing to grade by are left out", total-len(drafts))
+	}
+	if !b.abstain && slices.ContainsFunc(drafts, func(d *draft) bool { return d.Gold.Unanswerable }) {
+		set.note("unanswerable questions are left out")
+	}
+	for i, d := range drafts {
+		if from.keep(d) && (b.abstain || !d.Gold.Unanswerable) {
+			if d.ID = cmp.Or(d.ID, strconv.Itoa(i)); !strings.HasPrefix(d.ID, "HumanEval/") {
+				d.ID = set.Name + "/" + path.Join(from.name, strings.TrimPrefix(d.ID, from.name+"/"))
+			}
+			d.Source, d.Problem.MayAbstain = set.Name, b.abstain
+			set.Tasks = append(set.Tasks, d.Task)
+		}
+	}
+	return nil
 }
 
-// gsm8k has no published validation split, so a tenth of its training file is held out.
-func gsm8k(ctx context.Context, split Split, opt Options) ([]Task, error) {
-	file, part := gsm8kTrain, Train
-	if split == Test {
-		file, part = gsm8kTest, Test
+// hasOnlySample reports whether b's lone sample is all that there is of it.
+func (b *benchmark) hasOnlySample(find func(*part) []string) bool {
+	if b.lone == nil {
+		return false
 	}
-	tasks, err := file.read(ctx, opt, func(index int, line []byte) (Task, error) {
-		var in struct{ Question, Answer string }
-		if err := decode(line, &in); err != nil {
-			return Task{}, err
-		}
-		_, number, _ := strings.Cut(in.Answer, "####")
-		if number = strings.TrimSpace(number); in.Question == "" || number == "" {
-			return Task{}, errors.New(`expected a "question", and an "answer" that ends "#### NUMBER"`)
-		}
-		return Task{
-			ID: fmt.Sprintf("gsm8k/%s/%d", part, index), Source: "gsm8k",
-			Problem: Problem{Kind: Math, Text: in.Question},
-			Gold:    Gold{Answers: []string{number}},
-		}, nil
-	})
-	return slices.DeleteFunc(tasks, func(t Task) bool {
-		return split != Test && (splitOf(t.Problem) == Validation) != (split == Validation)
-	}), err
+	sample := find(b.lone)
+	other := func(p *part) bool { files := find(p); return files != nil && !slices.Equal(files, sample) }
+	return sample != nil && !other(b.train) && !other(b.test)
 }
 
-func humanEval(ctx context.Context, split Split, opt Options) ([]Task, error) {
-	if split != Test {
-		return nil, fmt.Errorf("humaneval has no %s split: it is for testing only", split)
+func (b *benchmark) selection(split Split, onlySample bool) selection {
+	all := func(*draft) bool { return true }
+	switch {
+	case onlySample:
+		return selection{part: b.lone, keep: func(d *draft) bool { return sampleShares.of(d) == split }}
+	case b.byID != nil:
+		return selection{part: b.test, keep: func(d *draft) bool { return b.byID(d.ID) == split }}
+	case split == Test && b.train == nil:
+		return selection{part: b.test, keep: all}
+	case split == Test:
+		return selection{part: b.test, name: "test", keep: all}
+	case b.validation == nil:
+		return selection{
+			part: b.train, name: "train", keep: func(d *draft) bool { return trainShares.of(d) == split },
+			note: "validation is a tenth of the publisher's training set, held out by hash",
+		}
+	case split == Validation:
+		return selection{part: b.validation, name: "validation", keep: all}
 	}
-	return humanEvalTest.read(ctx, opt, func(_ int, line []byte) (Task, error) {
-		var in struct {
-			ID           string `json:"task_id"`
-			Entry        string `json:"entry_point"`
-			Prompt, Test string
+	return selection{part: b.train, name: "train", keep: all}
+}
+
+// find returns the files of p's best layout in dir, or none.
+func (p *part) find(dir, folder string) []string {
+	if dir == "" {
+		return nil
+	}
+	for _, pattern := range p.files {
+		for _, ending := range []string{"", ".gz"} {
+			paths, _ := fs.Glob(os.DirFS(dir), path.Join(folder, pattern)+ending) // the patterns are well formed
+			for i := range paths {
+				paths[i] = filepath.Join(dir, paths[i])
+			}
+			if paths != nil {
+				return paths
+			}
 		}
-		if err := decode(line, &in); err != nil {
-			return Task{}, err
+	}
+	return nil
+}
+
+// read returns the tasks in the files that can be graded, and counts all of them.
+func (b *benchmark) read(paths []string) (drafts []*draft, total int, err error) {
+	forgive := func(err error) error {
+		if b.gaps && errors.Is(err, errNoGold) {
+			total++
+			return nil
 		}
-		if in.ID == "" || in.Prompt == "" || in.Test == "" || !identifier.MatchString(in.Entry) {
-			return Task{}, errors.New(`expected "task_id", "prompt", "entry_point" and "test"`)
+		return err
+	}
+	for _, path := range paths {
+		if drafts, err = readDrafts(drafts, path, rowReader{limits: benchmarkLimits}, parser{kind: b.kind}, forgive); err != nil {
+			return nil, 0, err
 		}
-		return Task{
-			ID: in.ID, Source: "humaneval",
-			Problem: Problem{Kind: Code, Text: in.Prompt, EntryPoint: in.Entry, Examples: docExamples(in.Prompt, in.Entry)},
-			Gold:    Gold{Test: runnable(in.Test, in.Entry)},
-		}, nil
-	})
+	}
+	kept := drafts[:0]
+	for _, d := range drafts {
+		if err := d.settle(habits{}); err == nil {
+			kept = append(kept, d)
+		} else if forgive(err) != nil {
+			return nil, 0, d.at.name(err)
+		}
+	}
+	return kept, total + len(kept), nil
 }

@@ -1,92 +1,200 @@
 package datasets
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/encoding/htmlindex"
 )
 
-// Limits on a task file, after decompression.
-const (
-	maxLineBytes = 16 << 20
-	maxFileBytes = 1 << 30
-)
-
-// taskFile reads one split of a file of task lines, or all of it.
-func taskFile(path string, split Split) ([]Task, error) {
-	taken := map[string]bool{}
-	repeats := map[string]int{}
-	tasks, err := readTasks(path, func(_ int, line []byte) (Task, error) {
-		task, err := ParseTask(line)
-		for id := task.ID; taken[task.ID]; {
-			repeats[id]++
-			task.ID = fmt.Sprintf("%s#%d", id, repeats[id]+1)
-		}
-		taken[task.ID] = true
-		if task.Source == "" {
-			task.Source = filepath.Base(path)
-		}
-		return task, err
-	})
-	return slices.DeleteFunc(tasks, func(t Task) bool { return split != "" && splitOf(t.Problem) != split }), err
+// FileOptions say how to read a user's file. The zero value goes by the usual column
+// names and by what the answers look like.
+type FileOptions struct {
+	ProblemColumns []string // joined, in this order
+	AnswerColumn   string
+	PassageColumn  string
+	OptionsColumn  string
+	Kind           Kind     // of every row
+	Labels         []string // the classes if Kind is Label; none means those in the file
+	Instruction    string   // goes before every problem
+	Encoding       string   // of text without a byte-order mark, by its web name; empty means UTF-8
 }
 
-// readTasks parses each line of a file, given its index among the tasks.
-func readTasks(path string, parse func(index int, line []byte) (Task, error)) ([]Task, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// Validate reports a setting that no file could be read with.
+func (o FileOptions) Validate() error {
+	if n := len(newLabelSet(o.Labels).names); n == 1 || n > maxLabels {
+		return fmt.Errorf("classification needs 2 to %d different labels, not %d", maxLabels, n)
 	}
-	defer file.Close()
-	var r io.Reader = file
-	if strings.EqualFold(filepath.Ext(path), ".gz") {
-		if r, err = gzip.NewReader(file); err != nil {
-			return nil, fmt.Errorf("%s is not a gzip file: %w", path, err)
-		}
+	if slices.ContainsFunc(o.ProblemColumns, func(name string) bool { return columnName(name) == columnName(o.AnswerColumn) }) {
+		return fmt.Errorf("the column %q cannot be both the problem and the answer", o.AnswerColumn)
 	}
-	var tasks []Task
-	err = EachLine(r, path, func(line []byte) error {
-		task, err := parse(len(tasks), line)
-		tasks = append(tasks, task)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return tasks, nil
+	_, err := o.reader()
+	return err
 }
 
-// EachLine calls use with each line of r that is not blank. It honours a byte-order
-// mark, and puts name and the line's number before any error.
-func EachLine(r io.Reader, name string, use func(line []byte) error) error {
-	limited := &io.LimitedReader{R: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), N: maxFileBytes + 1}
-	lines := bufio.NewScanner(limited)
-	lines.Buffer(nil, maxLineBytes)
-	n := 1
-	for ; lines.Scan() && lines.Err() == nil && limited.N > 0; n++ {
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
-			if err := use(line); err != nil {
-				return fmt.Errorf("%s:%d: %w", name, n, err)
+func (o FileOptions) parser() parser {
+	p := parser{kind: o.Kind, passage: columnName(o.PassageColumn), options: columnName(o.OptionsColumn)}
+	for _, name := range o.ProblemColumns {
+		p.problem = append(p.problem, columnName(name))
+	}
+	if o.AnswerColumn != "" {
+		p.answer = []string{columnName(o.AnswerColumn)}
+	}
+	return p
+}
+
+func (o FileOptions) reader() (rr rowReader, err error) {
+	rr = rowReader{limits: userLimits, heading: o.parser().problem}
+	if rr.heading == nil {
+		rr.heading = problemColumns
+	}
+	if o.Encoding != "" && !strings.EqualFold(strings.ReplaceAll(o.Encoding, "-", ""), "utf8") { // that decoder would hide bad bytes
+		if rr.encoding, err = htmlindex.Get(o.Encoding); err != nil {
+			return rr, fmt.Errorf("no encoding is called %q; try windows-1252, macintosh or shift_jis", o.Encoding)
+		}
+	}
+	return rr, nil
+}
+
+// readDrafts appends a draft for each task in a file.
+func readDrafts(drafts []*draft, path string, rr rowReader, p parser, forgive func(error) error) ([]*draft, error) {
+	use := func(r row, at place) error {
+		for _, r := range questions(r) {
+			d, err := p.parse(r)
+			if err != nil {
+				if err = forgive(err); err != nil {
+					return err
+				}
+				continue
 			}
+			d.at, drafts = at, append(drafts, d)
+		}
+		return nil
+	}
+	var err error
+	if filepath.Base(path) == appsQuestion {
+		err = appsFolder(filepath.Dir(path), use)
+	} else {
+		err = rr.read(path, use)
+	}
+	return drafts, err
+}
+
+// loadFile fills in set with one split of the file that it names, or all of it.
+func loadFile(set *Set, opt FileOptions) error {
+	if info, err := os.Stat(set.Name); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file in it, or give it as --data-dir", set.Name)
+	}
+	rr, err := opt.reader()
+	if err != nil {
+		return err
+	}
+	drafts, err := readDrafts(nil, set.Name, rr, opt.parser(), func(err error) error { return err })
+	if err != nil {
+		return err
+	}
+	all := len(drafts)
+	if drafts = slices.DeleteFunc(drafts, unansweredSQuAD); len(drafts) < all {
+		set.note("%d unanswerable SQuAD questions are left out", all-len(drafts))
+	}
+	if len(drafts) == 0 {
+		return nil
+	}
+	h := survey(drafts)
+	if len(opt.Labels) > 0 {
+		h.labels = newLabelSet(opt.Labels)
+	} else if h.labels.names == nil {
+		h.labels = labelsIn(slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return d.Problem.Kind != Label }))
+	}
+	set.Reading = reading(drafts[0], h)
+	for _, d := range drafts {
+		if len(opt.Labels) > 0 {
+			d.Problem.Labels = nil
+		}
+		if err := d.settle(h); err != nil {
+			return d.at.name(err)
+		}
+		d.Source = cmp.Or(d.Source, filepath.Base(set.Name))
+	}
+	nameTasks(drafts)
+	if set.Split != "" {
+		findPassages(drafts)
+		set.note("the split is derived by hash, with about %d%% of the file's %d tasks", 10+70*count(set.Split == Train), len(drafts))
+	}
+	for _, d := range drafts {
+		if set.Split == "" || fileShares.of(d) == set.Split {
+			d.Problem.instruct(opt.Instruction)
+			set.Tasks = append(set.Tasks, d.Task)
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%s:%d: the line is longer than %d MiB", name, n, maxLineBytes>>20)
-	case err != nil:
-		return fmt.Errorf("%s:%d: %w", name, n, err)
-	case limited.N == 0:
-		return fmt.Errorf("%s is larger than %d GiB", name, maxFileBytes>>30)
+	if set.Tasks == nil {
+		return fmt.Errorf("none of the %d tasks in %s falls in its %s split; it needs more problems, or more passages", len(drafts), set.Name, set.Split)
 	}
 	return nil
+}
+
+// unansweredSQuAD reports whether d is one of the questions that SQuAD is scored without.
+func unansweredSQuAD(d *draft) bool {
+	return sourceName(d.Source) == "squad_v2" && !d.Problem.MayAbstain && (d.Gold.Unanswerable || d.listsNoAnswer())
+}
+
+// reading says how a file was understood, judging by its first row. It is empty if the row left no doubt.
+func reading(d *draft, h habits) string {
+	kind := cmp.Or(d.Problem.Kind, h.kind)
+	if kind == Code || d.Problem.Kind != "" && d.from.answer == "ground_truth" {
+		return ""
+	}
+	text := fmt.Sprintf("%s tasks, with the problem in %s and the answer in %s", kind, strings.Join(d.from.problem, " and "), d.from.answer)
+	if kind == Label && d.Problem.Labels == nil {
+		text += fmt.Sprintf(" (%.200s)", strings.Join(h.labels.names, ", "))
+	}
+	return text
+}
+
+// nameTasks gives each task an id of its own.
+func nameTasks(drafts []*draft) {
+	taken := make(map[string]bool, len(drafts))
+	repeats := map[string]int{}
+	for _, d := range drafts {
+		if d.ID == "" {
+			d.ID = d.Problem.name()
+		}
+		for id := d.ID; taken[d.ID]; {
+			repeats[id]++
+			d.ID = fmt.Sprintf("%s#%d", id, repeats[id]+1)
+		}
+		taken[d.ID] = true
+	}
+}
+
+// findPassages looks for the passage in each problem that has no column for it. Text
+// that every problem shares is a preamble, and no passage.
+func findPassages(drafts []*draft) {
+	found := make([]string, len(drafts))
+	for i, d := range drafts {
+		if found[i] = d.passage; d.passage == "" {
+			found[i] = embeddedPassage(d.Problem.Text)
+		}
+	}
+	if slices.ContainsFunc(found, func(passage string) bool { return passage != found[0] }) {
+		for i, d := range drafts {
+			d.passage = found[i]
+		}
+	}
+}
+
+// instruct puts an instruction first, where requests can share its tokens.
+func (p *Problem) instruct(instruction string) {
+	if instruction = strings.TrimSpace(instruction); instruction == "" {
+		return
+	}
+	if p.EntryPoint != "" && strings.Contains(p.Text, "def "+p.EntryPoint) { // the text is run with the solution
+		instruction = "# " + strings.ReplaceAll(instruction, "\n", "\n# ")
+	}
+	p.Preamble = instruction + "\n\n"
+	p.Text = p.Preamble + p.Text
 }

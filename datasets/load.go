@@ -1,9 +1,10 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,68 +13,82 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"flowcanvas/internal/hub"
 )
 
-// Split is one of the disjoint parts of a data set.
-type Split string
-
-// The splits.
-const (
-	Train      Split = "train"
-	Validation Split = "validation"
-	Test       Split = "test"
-)
-
-var splits = []Split{Train, Validation, Test}
-
-// Options says where benchmarks are kept, and what a bare name means.
+// Options says where benchmarks are kept, what a bare name means, and how to read a file.
 type Options struct {
 	Dir      string       // a folder of benchmark files, used before any download
 	CacheDir string       // downloads go to its datasets folder
 	Split    Split        // for a name without one; empty means Test
 	Progress hub.Progress // may be nil
+	File     FileOptions  // not applied to data sets that have a name
 }
 
 // Set is the tasks of one split, in a fixed order.
 type Set struct {
-	Name  string
-	Split Split // empty for the whole of a file
-	Tasks []Task
+	Name    string
+	Split   Split // empty for the whole of a file
+	Tasks   []Task
+	Sample  bool   // only a sample of the benchmark was present
+	Note    string // a sentence for reports on what the split is, if not simply the publisher's
+	Reading string // how a file's columns were understood, if there was any doubt
 }
 
-// A source gives one split of a data set that has a name.
-type source func(ctx context.Context, split Split, opt Options) ([]Task, error)
-
-var sources = map[string]source{
-	"starter":   func(_ context.Context, split Split, _ Options) ([]Task, error) { return starter(split), nil },
-	"gsm8k":     gsm8k,
-	"humaneval": humanEval,
+// note adds a clause to the set's Note.
+func (s *Set) note(format string, args ...any) {
+	switch clause := fmt.Sprintf(format, args...); {
+	case clause == "":
+	case s.Note == "":
+		s.Note = strings.ToUpper(clause[:1]) + clause[1:] + "."
+	default:
+		s.Note = strings.TrimSuffix(s.Note, ".") + "; " + clause + "."
+	}
 }
+
+// Hash identifies the set's problems and how they are graded, in order. The names of
+// its file and its tasks, and the file's format, do not count.
+func (s Set) Hash() string {
+	sum := sha256.New()
+	encoder := json.NewEncoder(sum)
+	for _, task := range s.Tasks {
+		task.Gold.Reference = ""
+		_ = encoder.Encode([]any{task.Problem, task.Gold}) // plain data, written to a hash
+	}
+	return fmt.Sprintf("%.8x", sum.Sum(nil))
+}
+
+const starterName = "starter"
 
 // Names lists the data sets that [Load] knows by name.
-func Names() []string { return slices.Sorted(maps.Keys(sources)) }
+func Names() []string {
+	return append([]string{starterName}, slices.Sorted(maps.Keys(benchmarks))...)
+}
 
-// Load reads the tasks that spec names: a data set or a file of task lines, with an
-// optional ":train", ":validation" or ":test". Without one, a name means opt.Split
-// and a file means all of it. The set is never empty.
-func Load(ctx context.Context, spec string, opt Options) (Set, error) {
-	set := Set{Name: spec}
+// IsFile reports whether spec, as [Load] takes it, is not the name of a data set.
+func IsFile(spec string) bool {
+	name, _ := cutSplit(spec)
+	return !slices.Contains(Names(), strings.ToLower(name))
+}
+
+func cutSplit(spec string) (name string, split Split) {
 	if i := strings.LastIndexByte(spec, ':'); i >= 0 {
 		if _, err := os.Stat(spec); err != nil {
-			set.Name, set.Split = spec[:i], Split(spec[i+1:])
+			return spec[:i], Split(spec[i+1:])
 		}
 	}
-	load, named := sources[strings.ToLower(set.Name)]
-	if named {
-		set.Name = strings.ToLower(set.Name)
-		if set.Split == "" {
-			if set.Split = opt.Split; set.Split == "" {
-				set.Split = Test
-			}
-		}
+	return spec, ""
+}
+
+// Load reads the tasks that spec names: a data set or a file, with an optional
+// ":train", ":validation" or ":test". Without one, a name means opt.Split and a file
+// means all of it. The set is never empty.
+func Load(ctx context.Context, spec string, opt Options) (Set, error) {
+	var set Set
+	set.Name, set.Split = cutSplit(spec)
+	isFile := IsFile(spec)
+	if !isFile {
+		set.Name, set.Split = strings.ToLower(set.Name), cmp.Or(set.Split, opt.Split, Test)
 	} else if _, err := os.Stat(set.Name); errors.Is(err, fs.ErrNotExist) {
 		return Set{}, fmt.Errorf("no data set or file %q; the data sets are %s", set.Name, strings.Join(Names(), ", "))
 	}
@@ -81,10 +96,12 @@ func Load(ctx context.Context, spec string, opt Options) (Set, error) {
 	switch {
 	case set.Split != "" && !slices.Contains(splits, set.Split):
 		err = fmt.Errorf("%s has no split %q; use train, validation or test", set.Name, set.Split)
-	case named:
-		set.Tasks, err = load(ctx, set.Split, opt)
+	case isFile:
+		err = loadFile(&set, opt.File)
+	case set.Name == starterName:
+		set.Tasks = starter(set.Split)
 	default:
-		set.Tasks, err = taskFile(set.Name, set.Split)
+		err = benchmarks[set.Name].load(ctx, &set, opt)
 	}
 	if err != nil {
 		return Set{}, err
@@ -93,23 +110,4 @@ func Load(ctx context.Context, spec string, opt Options) (Set, error) {
 		return Set{}, fmt.Errorf("%s has no tasks", spec)
 	}
 	return set, nil
-}
-
-// digest identifies a problem by its words, whatever their case, spacing and Unicode form.
-func digest(p Problem) uint64 {
-	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(p.Text))), " ")))
-	return binary.BigEndian.Uint64(sum[:])
-}
-
-// splitOf assigns problems to splits by hash, 8:1:1. Duplicates stay together, and
-// adding tasks to a file moves none of the others.
-func splitOf(p Problem) Split {
-	switch digest(p) % 10 {
-	case 0:
-		return Test
-	case 1:
-		return Validation
-	default:
-		return Train
-	}
 }

@@ -76,10 +76,10 @@ func TestTaskFileAsPeopleSaveIt(t *testing.T) {
 func TestMalformedTaskIsNamed(t *testing.T) {
 	const code = `{"problem": "p", "problem_type": "code", "meta": `
 	for line, want := range map[string]string{
-		`{"problem": "p"`:   "one JSON object",
-		`["p"]`:             "not a JSON array",
-		`{"problem": 3}`:    `"problem" cannot be a JSON number`,
-		`{"question": "p"}`: `"problem" is missing`,
+		`{"problem": "p"`:  "one JSON object",
+		`["p"]`:            "not a JSON array",
+		`{"problem": [3]}`: `"problem" must be text`,
+		`{"riddle": "p"}`:  `"problem" is missing`,
 		`{"problem": "p", "problem_type": "quiz"}`:                            `"quiz"`,
 		`{"problem": "p", "problem_type": "qa"}`:                              `"ground_truth" is missing`,
 		`{"problem": "p", "problem_type": "qa", "ground_truth": {}}`:          "must be text",
@@ -89,7 +89,7 @@ func TestMalformedTaskIsNamed(t *testing.T) {
 		code + `{"entry_point": "f", "test": "class T(TestCase): pass"}}`:     "nothing would run",
 		code + `{"entry_point": "f", "test": "def run():\n  assert f()"}}`:    "defines run, which nothing would run",
 		"{\"problem\": \"caf\xe9\"}":                                          "not UTF-8",
-		strings.Repeat("x", maxLineBytes+1):                                   "longer than 16 MiB",
+		strings.Repeat("x", userLimits.line+1):                                "longer than 16 MiB",
 	} {
 		_, err := Load(t.Context(), write(t, "bad.jsonl", taskLines+"\n"+line), Options{})
 		if err == nil || !strings.Contains(err.Error(), "bad.jsonl:5: ") || !strings.Contains(err.Error(), want) {
@@ -113,7 +113,7 @@ func TestChecksRunOnce(t *testing.T) {
 func TestBadSpec(t *testing.T) {
 	whole := gzipped(taskLines)
 	for spec, want := range map[string]string{
-		"gsm9k":                     "gsm8k, humaneval, starter",
+		"gsm9k":                     "starter, aime2025, apps",
 		"starter:dev":               `no split "dev"`,
 		"humaneval:train":           "for testing only",
 		"gsm8k":                     "not in the data folder",
@@ -157,7 +157,8 @@ func TestBenchmarkDownload(t *testing.T) {
 		fmt.Fprint(w, content.String())
 	}))
 	defer server.Close()
-	defer func(original published) { gsm8kTrain = original }(gsm8kTrain)
+	gsm8kTrain := &benchmarks["gsm8k"].train.download
+	defer func(original download) { *gsm8kTrain = original }(*gsm8kTrain)
 	gsm8kTrain.url = server.URL
 
 	opt := Options{Dir: t.TempDir(), CacheDir: t.TempDir(), Split: Train}
@@ -223,10 +224,10 @@ func TestStarter(t *testing.T) {
 				t.Errorf("%s shows a private test", task.ID)
 			}
 			seen[p.Text], seen[task.ID] = true, true
-			fmt.Fprint(sum, task)
+			fmt.Fprint(sum, task.ID, p.Text, p.Examples, task.Gold.Answers, task.Gold.Test)
 		}
 	}
-	if got := fmt.Sprintf("%.8x", sum.Sum(nil)); got != "77e6d0f292a6de98" {
+	if got := fmt.Sprintf("%.8x", sum.Sum(nil)); got != "1af61e0b4d4dcc2f" {
 		t.Errorf("the starter set changed (fingerprint %s), so documented scores no longer hold", got)
 	}
 }

@@ -1,202 +1,292 @@
 package datasets
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"flowcanvas/internal/answer"
 )
 
+// The usual names of columns, the likeliest first.
 var (
-	identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
-	// testFunction matches HumanEval's check(candidate) and pytest's test_name().
-	testFunction = regexp.MustCompile(`(?m)^def (check|test\w*) ?\( *(\w*)(?::[^,)]*)? *\)`)
-	call         = regexp.MustCompile(`(?m)^([ \t]*)(?:assert )?(\w+)\(`)
-	mainGuard    = regexp.MustCompile(`(?m)^if __name__ *== *["']__main__["'] *:`)
-	definition   = regexp.MustCompile(`(?m)^(?:async )?def (\w+).*(?:\r?\n(?:[ \t].*)?)*`)
-	pythonWord   = regexp.MustCompile(`\w+`)
-	testClass    = regexp.MustCompile(`(?m)^class (?:Test\w*|\w+\(.*TestCase\))`)
+	problemColumns = list("problem, question, prompt, query, instruction, input, text, body, message, description, content, sentence, review, comment, ticket, ticket_text, task, q")
+	passageColumns = list("context, passage, paragraphs, paragraph, article, document")
+	optionColumns  = list("options, choices")
+	// goldColumns are never the name of a model's reply, as the rest of answerColumns can be.
+	goldColumns   = list("ground_truth, answer, answers, final_answer, correct_answer, gold_answer, expected_answer, expected_output, gold, target, expected, answer_key, answerkey, label")
+	classColumns  = list("label, category, class, intent, sentiment")
+	answerColumns = slices.Concat(goldColumns, list("correct"), classColumns[1:], list("solution, reference, output, completion, response, a"))
+	idColumns     = list("id, task_id, _id, unique_id, question_id, questionid, problem_id, ticket_id, meta.task_id, metadata.problem_id")
 )
 
-// ParseTask reads one task line:
+var kindNames = map[string]Kind{"math": Math, "qa": QA, "code": Code, "choice": Choice, "label": Label, "mathqa_mc": Choice}
+
+// ParseKind returns the kind of task that name is.
+func ParseKind(name string) (Kind, error) {
+	if kind, ok := kindNames[columnName(name)]; ok {
+		return kind, nil
+	}
+	return "", fmt.Errorf("%.40q is not a type of problem; use math, qa, choice, label or code", name)
+}
+
+// ParseTask reads one task line, as docs/data.md describes it:
 //
 //	{"problem": TEXT, "ground_truth": ANSWER or [ANSWER, ...],
-//	 "problem_type": "math"|"qa"|"code"|"choice",
-//	 "meta": {"entry_point": NAME, "test": PYTHON, "examples": [ASSERTION, ...]}}
+//	 "problem_type": "math"|"qa"|"choice"|"label"|"code", "meta": {...}}
 //
-// Code needs an entry point and a test, and the other kinds a ground truth. "id"
-// and "source" are optional, and other fields are ignored.
+// Fields that it does not know are ignored.
 func ParseTask(line []byte) (Task, error) {
-	var in struct {
-		ID          json.RawMessage `json:"id"`
-		Source      string          `json:"source"`
-		Problem     string          `json:"problem"`
-		GroundTruth json.RawMessage `json:"ground_truth"`
-		Type        string          `json:"problem_type"`
-		Meta        codeMeta        `json:"meta"`
-	}
-	if err := decode(line, &in); err != nil {
-		return Task{}, err
-	}
-	task := Task{Source: in.Source, Problem: Problem{Kind: Kind(strings.ToLower(strings.TrimSpace(in.Type))), Text: in.Problem}}
-	if strings.TrimSpace(in.Problem) == "" {
-		return Task{}, errors.New(`"problem" is missing or empty`)
-	}
-	id, _ := scalar(in.ID)
-	metaID, _ := scalar(in.Meta.TaskID)
-	task.ID = cmp.Or(id, metaID, fmt.Sprintf("%016x", digest(task.Problem)))
-	var err error
-	switch task.Problem.Kind {
-	case Code:
-		err = in.Meta.fill(&task)
-	case Math, QA, Choice:
-		task.Gold.Answers, err = goldAnswers(task.Problem.Kind, in.GroundTruth)
-	default:
-		err = fmt.Errorf(`"problem_type" is %.40q; it must be math, qa, code or choice`, in.Type)
-	}
+	r, err := decodeRow(line)
 	if err != nil {
 		return Task{}, err
 	}
-	return task, nil
-}
-
-// decode reads a line's JSON object, with errors in the terms of the file.
-func decode(line []byte, into any) error {
-	if !utf8.Valid(line) {
-		return errors.New("the text is not UTF-8; save the file in that encoding")
-	}
-	err := json.Unmarshal(line, into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if wrong.Field == "" {
-			return fmt.Errorf("expected one JSON object on each line, not a JSON %s", wrong.Value)
-		}
-		return fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
-	}
+	d, err := parser{answer: goldColumns}.parse(r)
 	if err != nil {
-		return fmt.Errorf("expected one JSON object on each line: %w", err)
+		return Task{}, err
 	}
-	return nil
+	drafts := []*draft{d}
+	if err := d.settle(survey(drafts)); err != nil {
+		return Task{}, err
+	}
+	d.ID = cmp.Or(d.ID, d.Problem.name())
+	return d.Task, nil
 }
 
-// scalar returns a JSON string, or a JSON number as it was written.
-func scalar(raw json.RawMessage) (string, bool) {
-	var text string
-	if json.Unmarshal(raw, &text) == nil {
-		return text, true
-	}
-	var n json.Number
-	err := json.Unmarshal(raw, &n)
-	return n.String(), err == nil
+// A draft is a task whose kind and answers may depend on the rest of its file.
+type draft struct {
+	Task
+	at      place
+	passage string
+	options []string
+	from    *columns
+	listed  bool // the answers came as a list
 }
 
-// texts reads a field that holds one scalar or a list of them, and drops the blank ones.
-func texts(field string, raw json.RawMessage) ([]string, error) {
-	var items []json.RawMessage
-	if len(bytes.TrimSpace(raw)) > 0 && json.Unmarshal(raw, &items) != nil {
-		items = []json.RawMessage{raw}
-	}
-	var out []string
-	for _, item := range items {
-		text, ok := scalar(item)
-		if !ok {
-			return nil, fmt.Errorf("%q must be text, a number or a list of them", field)
-		}
-		if text = strings.TrimSpace(text); text != "" {
-			out = append(out, text)
-		}
-	}
-	return out, nil
+// columns are those that a row's problem and answer were read from.
+type columns struct {
+	problem []string
+	answer  string
 }
 
-func goldAnswers(kind Kind, raw json.RawMessage) ([]string, error) {
-	answers, err := texts("ground_truth", raw)
+// A parser makes drafts of rows. Where a field is empty, it goes by the usual names.
+type parser struct {
+	kind    Kind
+	problem []string // all of them, joined
+	answer  []string // the first that a row has
+	passage string
+	options string
+}
+
+func (p parser) parse(r row) (*draft, error) {
+	d := &draft{from: &columns{}}
+	d.ID = r.text(idColumns...)
+	err := p.readKind(r, d)
+	if err == nil {
+		err = p.readProblem(r, d)
+	}
 	switch {
 	case err != nil:
-		return nil, err
-	case len(answers) == 0:
-		return nil, errors.New(`"ground_truth" is missing or empty`)
-	case kind == Choice && slices.ContainsFunc(answers, func(a string) bool { return answer.Choice(a) == "" }):
-		return nil, errors.New(`a choice's "ground_truth" must be the option's letter`)
+	case d.Problem.Kind == Code:
+		err = readCode(r, &d.Task)
+	default:
+		err = p.readAnswers(r, d)
 	}
-	return answers, nil
+	return d, err
 }
 
-type codeMeta struct {
-	TaskID     json.RawMessage `json:"task_id"`
-	EntryPoint string          `json:"entry_point"`
-	Test       json.RawMessage `json:"test"`
-	Examples   json.RawMessage `json:"examples"`
-}
-
-func (m codeMeta) fill(task *Task) error {
-	entry := strings.TrimSpace(m.EntryPoint)
-	tests, testErr := texts("meta.test", m.Test)
-	examples, examplesErr := texts("meta.examples", m.Examples)
-	test := strings.Join(tests, "\n")
-	switch err := cmp.Or(testErr, examplesErr); {
-	case err != nil:
-		return err
-	case !identifier.MatchString(entry):
-		return errors.New(`a code task needs the function's name in "meta.entry_point"`)
-	case test == "":
-		return errors.New(`a code task needs its Python checks in "meta.test"`)
-	case testClass.MatchString(test):
-		return errors.New(`"meta.test" defines a test class, which nothing would run; use assertions or check(candidate)`)
+// readKind takes the kind from the row, its source or its tests, and otherwise leaves it open.
+func (p parser) readKind(r row, d *draft) (err error) {
+	stated, source := r.text("problem_type"), r.text("source", "dataset")
+	known := benchmarks[sourceName(source)]
+	if stated != "" || known != nil || r["ground_truth"] != nil { // elsewhere a "source" is as likely to be "email"
+		d.Source = source
 	}
-	for i, example := range examples {
-		if !strings.Contains(example, "assert") {
-			examples[i] = "assert " + example
+	switch kind := &d.Problem.Kind; {
+	case p.kind != "":
+		*kind = p.kind
+	case stated != "":
+		if *kind, err = ParseKind(stated); err != nil {
+			return fmt.Errorf(`"problem_type": %w`, err)
 		}
-	}
-	task.Problem.EntryPoint, task.Problem.Examples = entry, examples
-	task.Gold.Test = runnable(test, entry)
-	if name := neverRun(task.Gold.Test, entry); name != "" {
-		return fmt.Errorf(`"meta.test" defines %.40s, which nothing would run; call it`, name)
+	case known != nil:
+		*kind = known.kind
+	case hasTests(r):
+		*kind = Code
+	case !slices.Contains(p.answer, "type"):
+		*kind = kindNames[columnName(r.text("type", "kind"))]
 	}
 	return nil
 }
 
-// runnable opens the __main__ guard of test, which does not run as the main module,
-// and adds a call to each test function that it defines but does not call. Without
-// them any solution would pass.
-func runnable(test, entry string) string {
-	if !strings.Contains(test, ".main(") { // a test runner would look for files
-		test = mainGuard.ReplaceAllString(test, "if True:")
-	}
-	called, used := map[string]bool{}, map[string]bool{}
-	for _, m := range call.FindAllStringSubmatch(test, -1) {
-		called[m[2]], used[m[2]] = called[m[2]] || m[1] == "", true
-	}
-	var calls strings.Builder
-	for _, m := range testFunction.FindAllStringSubmatch(test, -1) {
-		switch {
-		case called[m[1]]:
-		case m[2] == "":
-			fmt.Fprintf(&calls, "\n%s()", m[1])
-		case !used[m[1]]: // otherwise its argument need not be the entry point
-			fmt.Fprintf(&calls, "\n%s(%s)", m[1], entry)
+func (p parser) readProblem(r row, d *draft) error {
+	names := p.problem
+	if names == nil {
+		if names = usualProblem(r); names == nil {
+			return r.lacks("problem", "--problem-column")
 		}
 	}
-	return test + calls.String() + "\n"
+	var parts []string
+	for _, name := range names {
+		value, err := r.named(name)
+		if err != nil {
+			return err
+		}
+		text, ok := scalar(value)
+		if !ok {
+			return fmt.Errorf("%q must be text", name)
+		}
+		if d.Problem.Kind != Code { // code may go on where the text stops
+			text = strings.TrimSpace(text)
+		}
+		if strings.TrimSpace(text) != "" {
+			parts = append(parts, text)
+		}
+	}
+	if parts == nil {
+		return fmt.Errorf("%q is empty", names[len(names)-1])
+	}
+	d.from.problem, d.Problem.Text = names, strings.Join(parts, "\n\n")
+	return cmp.Or(p.readPassage(r, d), p.readOptions(r, d))
 }
 
-// neverRun names a function of test that checks something, and that nothing refers to.
-func neverRun(test, entry string) string {
-	mentions := map[string]int{}
-	for _, word := range pythonWord.FindAllString(test, -1) {
-		mentions[word]++
+// usualProblem returns the columns that make up r's problem.
+func usualProblem(r row) []string {
+	name, _ := r.find(problemColumns...)
+	subject, _ := r.find("subject", "title")
+	switch {
+	case name == "":
+		return nil
+	case name == "instruction" && r["input"] != nil:
+		return []string{name, "input"}
+	case subject != "" && (name == "body" || name == "message" || name == "description"):
+		return []string{subject, name}
 	}
-	for _, m := range definition.FindAllStringSubmatch(test, -1) {
-		if words := pythonWord.FindAllString(m[0], -1); mentions[m[1]] == 1 && (slices.Contains(words, "assert") || slices.Contains(words, entry)) {
-			return m[1]
+	return []string{name}
+}
+
+// named returns a column that the user asked for.
+func (r row) named(name string) (any, error) {
+	value := r.get(name)
+	if _, present := r[name]; value == nil && !present {
+		return nil, fmt.Errorf("there is no column %q; the columns are %s", name, r.columns())
+	}
+	return value, nil
+}
+
+func (r row) lacks(what, flag string) error {
+	return fmt.Errorf("%q is missing, and no column has another usual name for it; the columns are %s, and %s names one", what, r.columns(), flag)
+}
+
+func (r row) columns() string {
+	return fmt.Sprintf("%.30q", slices.Sorted(maps.Keys(r))[:min(len(r), 30)])
+}
+
+// column returns the column that the user named, or else the first of the usual ones
+// that is not already the problem or the answer.
+func (p parser) column(r row, named string, usual []string) (name string, value any, err error) {
+	if named != "" {
+		value, err = r.named(named)
+		return named, value, err
+	}
+	if name, value = r.find(usual...); slices.Contains(p.problem, name) || slices.Contains(p.answer, name) {
+		return "", nil, nil
+	}
+	return name, value, nil
+}
+
+// readPassage puts the row's passage before its question.
+func (p parser) readPassage(r row, d *draft) error {
+	name, value, err := p.column(r, p.passage, passageColumns)
+	if err != nil {
+		return err
+	}
+	var ok bool
+	if d.passage, ok = passageText(value); !ok {
+		return fmt.Errorf("%q must be text, or a list of paragraphs", name)
+	}
+	if d.passage != "" && !strings.Contains(d.Problem.Text, d.passage) {
+		d.Problem.Text = d.passage + "\n\nQuestion: " + d.Problem.Text
+	}
+	return nil
+}
+
+// passageText reads plain text, or titled paragraphs in any of HotpotQA's layouts.
+func passageText(value any) (text string, ok bool) {
+	if text, ok = scalar(value); ok {
+		return strings.TrimSpace(text), true
+	}
+	items, ok := value.([]any)
+	if r := asRow(value); r != nil {
+		titles, _ := r["title"].([]any)
+		bodies, _ := r["sentences"].([]any)
+		if ok = len(titles) > 0 && len(titles) == len(bodies); ok {
+			for i := range titles {
+				items = append(items, []any{titles[i], bodies[i]})
+			}
 		}
 	}
-	return ""
+	paragraphs := make([]string, len(items))
+	for i, item := range items {
+		var title any
+		if r := asRow(item); r != nil {
+			title, item = r["title"], r.get("text", "sentences", "paragraph_text")
+		} else if pair, _ := item.([]any); len(pair) == 2 {
+			title, item = pair[0], pair[1]
+		}
+		sentences, err := texts("", item)
+		ok = ok && err == nil && item != nil
+		paragraphs[i] = words(strings.Join(sentences, " "))
+		if heading, _ := scalar(title); heading != "" {
+			paragraphs[i] = heading + ": " + paragraphs[i]
+		}
+	}
+	return strings.Join(paragraphs, "\n\n"), ok
+}
+
+// words returns s with single spaces between its words.
+func words(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+func (p parser) readAnswers(r row, d *draft) (err error) {
+	names := p.answer
+	if names == nil {
+		names = answerColumns
+	}
+	name, value := r.find(names...)
+	d.from.answer = name
+	if object := asRow(value); object != nil { // SQuAD's and TriviaQA's
+		r, value = object, object.get("text", "value")
+		if value == nil {
+			value = map[string]any{}
+		}
+	}
+	if items, isList := value.([]any); isList {
+		d.listed, d.Gold.Unanswerable = true, len(items) == 0
+		for i, item := range items {
+			if text := asRow(item).get("text"); text != nil {
+				items[i] = text
+			}
+		}
+	}
+	aliases, aliasErr := r.texts("aliases")
+	if d.Gold.Answers, err = texts(name, value); err != nil || aliasErr != nil {
+		return cmp.Or(err, aliasErr)
+	}
+	d.Gold.Answers, d.listed = append(d.Gold.Answers, aliases...), d.listed || aliases != nil
+	d.Gold.Unanswerable = d.Gold.Unanswerable || r.isTrue("unanswerable", "is_impossible", "meta.unanswerable", "meta.is_impossible")
+	d.Problem.MayAbstain = r.isTrue("may_abstain", "meta.may_abstain")
+	if d.Problem.Labels, err = r.texts("labels", "meta.labels"); err != nil || name != "" || d.Gold.Unanswerable {
+		return err
+	}
+	for _, name := range names {
+		if _, present := r[name]; present {
+			return fmt.Errorf("%q is empty", name)
+		}
+	}
+	if len(names) == 1 {
+		_, err := r.named(names[0])
+		return cmp.Or(err, errors.New("the answer is empty"))
+	}
+	return r.lacks("ground_truth", "--answer-column")
 }
