@@ -121,7 +121,7 @@ func TestOperators(t *testing.T) {
 		{"Format", unknown, Value{Text: "Nothing there tells us about the home of Bo."}, []string{"unanswerable"}, `^\|unanswerable\|`},
 		{"AnswerGenerate", ticket, Value{}, []string{"To me this looks like a Billing matter."}, `\|billing\|\|\|$`},
 		{"AnswerGenerate", ticket, Value{}, []string{"payment", "billing"}, `\|billing\|\|\|$`},
-		{"AnswerGenerate", ticket, Value{}, []string{"payment", "money"}, `names no label$`},
+		{"AnswerGenerate", ticket, Value{}, []string{"payment", "money", "cash"}, `names no label$`},
 		{"Test", ticket, Value{Text: "None", Answer: "None"}, nil, `\|pass\|`},
 		{"Programmer", contest, Value{}, []string{block("print(input() + 1)"), block("def f(): return 7\nprint(f())")}, `print\(f.*\|\|\|\|$`},
 		{"Test", contest, Value{Text: "print(int(input()) * 2)\nexit()"}, nil, `\|pass\|`},

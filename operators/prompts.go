@@ -2,7 +2,6 @@ package operators
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"flowcanvas/datasets"
@@ -56,7 +55,7 @@ func statement(p datasets.Problem) string {
 	text := strings.TrimSpace(p.Text)
 	switch {
 	case p.Kind == datasets.Label:
-		text += "\nLabels: " + strings.Join(p.Labels, ", ")
+		text = labelling(text, p.Labels)
 	case p.MayAbstain:
 		text += mayAbstain
 	case p.Kind != datasets.Code || p.Form != datasets.Function || strings.Contains(text, "def "+p.EntryPoint):
@@ -98,8 +97,6 @@ const (
 	mayAbstain     = "\nIf the text does not say, reply \"" + unanswerable + "\"."
 	abstainExample = "Mia speaks Dutch and Raj speaks Tamil.\nWhat language does Omar speak?" + mayAbstain
 	latexExample   = `If $3x + 1 = 6$, what is $\frac{x}{2}$?`
-	labelExample   = "The match went to extra time, and the visitors scored twice.\nLabels: weather, sport, cooking"
-	labelExample2  = "Could you send me last month's report?\nLabels: praise, complaint, request"
 	stdinExample   = "Print the largest of n numbers.\n-----Input-----\n3\n4 9 2\n-----Output-----\n9"
 	stdinSolution  = "```python\nn = int(input())\nnumbers = list(map(int, input().split()))\nprint(max(numbers))\n```"
 	snippetExample = "How do I get the largest value of each row?\n<code>\nimport numpy as np\na = np.array([[1, 5], [7, 2]])\n</code>\n" +
@@ -107,40 +104,9 @@ const (
 	snippetSolution = "```python\nresult = a.max(axis=1)\n```"
 )
 
-// Styles are the kinds of task, and these parts of kinds that need prompts of their own.
-const (
-	latex      datasets.Kind = "latex" // math whose answer may be an expression
-	abstaining datasets.Kind = "abstaining"
-	stdin      datasets.Kind = "stdin"
-	snippet    datasets.Kind = "snippet"
-)
+const labelCue = "Which category is it?"
 
-// typeset matches a LaTeX command, or math between dollar signs as opposed to two prices.
-var typeset = regexp.MustCompile(`\\(?:[a-zA-Z]{2}|[(\[$])|(?:^|[^\d$])\$[^\s$](?:[^\s$]| [^\s$a-z]| [a-z]\b)*\$(?:\D|$)`)
-
-func styleOf(p datasets.Problem) datasets.Kind {
-	switch {
-	case p.Kind == datasets.Math && typeset.MatchString(p.Text):
-		return latex
-	case p.MayAbstain:
-		return abstaining
-	case p.Form == datasets.Script:
-		return stdin
-	case p.Form == datasets.Snippet:
-		return snippet
-	}
-	return p.Kind
-}
-
-// byKind holds a prompt for each style of task. QA's stands in for any that is missing.
-type byKind map[datasets.Kind]prompt
-
-func (b byKind) of(p datasets.Problem) prompt {
-	if found, ok := b[styleOf(p)]; ok {
-		return found
-	}
-	return b[datasets.QA]
-}
+var labelExample = labelling("The visitors scored twice in extra time.", []string{"weather", "sport", "cooking"})
 
 var (
 	functionPrompt = prompt{
@@ -166,10 +132,9 @@ var (
 			until:    firstLine, tokens: 48,
 		},
 		datasets.Label: {
-			system:   "Reply with the one label that fits best, exactly as it is listed.",
-			examples: []string{labelExample, "sport", labelExample2, "request"},
-			cue:      "Which one of these labels fits best?",
-			until:    firstLine, tokens: 32,
+			system: "Reply with the category only.",
+			cue:    labelCue,
+			until:  firstLine, tokens: 32,
 		},
 		datasets.Code: functionPrompt,
 		latex: {
@@ -218,23 +183,24 @@ var (
 			until:    functionEnd, tokens: 224, growth: 0.6,
 		},
 		datasets.Label: {
-			system: `Say in a sentence what the text is about. End with "Answer:" and one of the listed labels.`,
+			system: `Say in a sentence what the text is about. End with "Answer:" and its category.`,
 			examples: []string{
 				labelExample, "The text is about the goals in a match.\nAnswer: sport",
-				labelExample2, "The writer asks to be sent something.\nAnswer: request",
+				labelling("Could you send me last month's report?", []string{"request", "praise", "complaint"}), "The writer asks to be sent something.\nAnswer: request",
 			},
-			cue:   "Which one of these labels fits best?",
+			cue:   labelCue,
 			until: answerLine, tokens: 128,
 		},
 		latex: {
-			system:   `Solve the problem step by step. End with the final answer in \boxed{}.`,
-			examples: []string{latexExample, "Subtracting 1 gives $3x = 5$, so $x = \\frac{5}{3}$.\nHalf of that is $\\boxed{\\frac{5}{6}}$."},
+			system:   `Solve the problem step by step. End with "The answer is" and the answer in \boxed{}.`,
+			examples: []string{latexExample, "Subtracting 1 gives $3x = 5$, so $x = \\frac{5}{3}$.\nHalf of that is $\\frac{5}{6}$.\nThe answer is: $\\boxed{\\frac{5}{6}}$"},
 			until:    boxedLine, tokens: maxReplyTokens,
 		},
 		abstaining: {
 			system: `Think step by step. End with "Answer:" and as few words as possible.`,
 			examples: []string{
-				abstainExample, "The text does not mention Omar.\nAnswer: " + unanswerable,
+				qaExample2 + mayAbstain, "The text says that Raj speaks Tamil.\nAnswer: Tamil",
+				abstainExample, "The text gives the languages of Mia and Raj only.\nAnswer: " + unanswerable,
 				qaExample + mayAbstain, "The text says that the bridge was designed by Ruth Okoye.\nAnswer: Ruth Okoye",
 			},
 			until: answerLine, tokens: 96, growth: 0.05,
@@ -272,21 +238,18 @@ var (
 			until: blockEnd, tokens: 96, growth: 0.7,
 		},
 		datasets.Label: {
-			system:   "Write a short Python program that prints one of the listed labels.",
+			system:   "Write a short Python program that prints the category.",
 			examples: []string{labelExample, "```python\n# goals in a match\nprint('sport')\n```"},
 			until:    blockEnd, tokens: 128,
 		},
 		latex: {
-			system:   "Write a short Python program that prints the exact answer. Use only the standard library.",
-			examples: []string{latexExample, "```python\nfrom fractions import Fraction\nx = Fraction(6 - 1, 3)\nprint(x / 2)\n```"},
-			until:    blockEnd, tokens: 256, growth: 0.7,
+			system: "Write a short Python program that prints the exact answer. Use only the standard library.",
+			examples: []string{
+				latexExample, "```python\nfrom fractions import Fraction\nx = Fraction(6 - 1, 3)\nprint(x / 2)\n```",
+				"Find the least positive integer $n$ with $n^2 + n > 50$.", "```python\nn = 1\nwhile n**2 + n <= 50:\n    n += 1\nprint(n)\n```",
+			},
+			until: blockEnd, tokens: 256, growth: 0.7,
 		},
-	}
-	relabelPrompt = prompt{
-		system:   "Reply with the listed label that is nearest to the description. Use no other word.",
-		examples: []string{labelExample + "\nDescription: football", "sport", labelExample2 + "\nDescription: asking for a document", "request"},
-		cue:      "Nearest listed label:",
-		until:    firstLine, tokens: 32,
 	}
 	planPrompt = prompt{
 		system:   "Give a plan of two or three short steps. Do not solve the problem.",

@@ -1,0 +1,42 @@
+package operators
+
+import (
+	"regexp"
+
+	"flowcanvas/datasets"
+)
+
+// Styles are the kinds of task, and these parts of kinds that need prompts of their own.
+const (
+	latex      datasets.Kind = "latex" // math whose answer may be an expression
+	abstaining datasets.Kind = "abstaining"
+	stdin      datasets.Kind = "stdin"
+	snippet    datasets.Kind = "snippet"
+)
+
+// typeset matches a LaTeX command, or math between dollar signs as opposed to two prices.
+var typeset = regexp.MustCompile(`\\(?:[a-zA-Z]{2}|[(\[$])|(?:^|[^\d$])\$[^\s$](?:[^\s$]| [^\s$a-z]| [a-z]\b)*\$(?:\D|$)`)
+
+func styleOf(p datasets.Problem) datasets.Kind {
+	switch {
+	case p.Kind == datasets.Math && typeset.MatchString(p.Text):
+		return latex
+	case p.MayAbstain:
+		return abstaining
+	case p.Form == datasets.Script:
+		return stdin
+	case p.Form == datasets.Snippet:
+		return snippet
+	}
+	return p.Kind
+}
+
+// byKind holds a prompt for each style of task. QA's stands in for any that is missing.
+type byKind map[datasets.Kind]prompt
+
+func (b byKind) of(p datasets.Problem) prompt {
+	if found, ok := b[styleOf(p)]; ok {
+		return found
+	}
+	return b[datasets.QA]
+}
