@@ -13,7 +13,7 @@ import (
 	"flowcanvas/env"
 )
 
-// Random plays the [Teacher]'s random legal episodes, with no model. A dry run uses
+// Random plays random legal episodes much as a [Teacher] does, with no model. A dry run uses
 // it in place of a designer that is yet to be trained.
 type Random struct{ Env *env.Env }
 
@@ -26,23 +26,40 @@ func (r Random) Play(ctx context.Context, task datasets.Task, rng *rand.Rand) (_
 	return Episode{Result: ep.Result()}, err
 }
 
-// randomAction draws an action with no free text, word by word, at the teacher's odds.
+// drawnActions is how many legal actions randomAction weighs. The teacher weighs all, which are thousands.
+const drawnActions = 96
+
+// randomAction picks among a sample of the actions with no free text, by the teacher's leanings.
 func randomAction(ep *env.Episode, rng *rand.Rand) string {
-	o, grammar := weigh(ep), ep.Legal()
-	var words []string
-	for {
-		action, next := strings.Join(words, " "), grammar.Next(words).Words
-		weights := make([]float32, len(next), len(next)+1)
-		for i, word := range next {
-			if word != string(actions.SetPrompt) {
-				weights[i] = float32(o[strings.TrimSpace(action+" "+word)] / o[action])
-			}
+	grammar, now := ep.Legal(), ep.Structure()
+	var drawn []string
+	var weights []float32
+	for len(drawn) < drawnActions {
+		words := anyAction(grammar, rng)
+		if words == nil {
+			continue
 		}
-		i := pick(append(weights, float32(o[action+endMark]/o[action])), rng)
-		if i == len(next) {
+		action := strings.Join(words, " ")
+		if action == actions.Default {
 			return action
 		}
-		words = append(words, next[i])
+		after, _ := ep.Preview(action)
+		drawn, weights = append(drawn, action), append(weights, float32(leaning(actions.Kind(words[0]), now, after)))
+	}
+	return drawn[pick(weights, rng)]
+}
+
+// anyAction draws an action word by word, and returns nil if it leads to free text.
+func anyAction(grammar env.Grammar, rng *rand.Rand) (words []string) {
+	for {
+		next := grammar.Next(words)
+		switch {
+		case next.Text:
+			return nil
+		case len(next.Words) == 0 || next.End && rng.IntN(endOdds+1) > 0:
+			return words
+		}
+		words = append(words, next.Words[rng.IntN(len(next.Words))])
 	}
 }
 
