@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"flowcanvas/datasets"
+	"flowcanvas/internal/rundir"
 )
 
 // The random streams of a run.
@@ -26,6 +27,7 @@ func stream(seed uint64, use, major, minor int) *rand.Rand {
 type deck struct {
 	seed  uint64
 	piles []pile
+	dealt []uint64 // the digests of the problems dealt since the last record
 }
 
 type pile struct {
@@ -49,7 +51,21 @@ func (d *deck) deal(n int) datasets.Task {
 	if round := n / len(p.tasks); p.order == nil || p.round != round {
 		p.round, p.order = round, shuffle(p.tasks, stream(d.seed, orderStream, round, i))
 	}
-	return p.tasks[p.order[n%len(p.tasks)]]
+	task := p.tasks[p.order[n%len(p.tasks)]]
+	d.dealt = append(d.dealt, task.Problem.Digest())
+	return task
+}
+
+// record adds the problems dealt to those that some adapters are known to have learnt
+// from, so that an evaluation can tell which of its tasks are not new.
+func (d *deck) record(adapters ...string) error {
+	for _, adapter := range adapters {
+		if err := rundir.AddTrainedOn(adapter, d.dealt); err != nil {
+			return err
+		}
+	}
+	d.dealt = nil
+	return nil
 }
 
 // shuffle returns a random order in which each kind of task is spread evenly, so

@@ -134,6 +134,9 @@ func begin(ctx context.Context, job Job) (*run, progress, error) {
 
 // save writes the adapter before the checkpoint, so that it is never the older of the two.
 func (r *run) save(at progress) error {
+	if err := r.deck.record(r.Dir.Path(rundir.Adapter)); err != nil {
+		return err
+	}
 	if err := policy.Save(r.Dir.Path(rundir.Adapter), r.learner.Adapter(), r.Card); err != nil {
 		return err
 	}

@@ -41,6 +41,9 @@ func (r *run) warmStart(ctx context.Context) error {
 		r.OnWarm(step+1, loss)
 	}
 	r.learner.optimizer = fresh
+	if err := r.deck.record(r.Dir.Path(rundir.WarmStart), r.Dir.Path(rundir.Adapter)); err != nil {
+		return err
+	}
 	if err := policy.Save(r.Dir.Path(rundir.WarmStart), r.learner.Adapter(), r.Card); err != nil {
 		return err
 	}

@@ -4,10 +4,12 @@
 package rundir
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -32,6 +34,9 @@ type Dir struct {
 	lock *flock.Flock
 }
 
+// ErrNotEmpty is why [CheckUnused] refuses a folder.
+var ErrNotEmpty = errors.New("not empty")
+
 // CheckUnused fails if a new run at path would overwrite something.
 func CheckUnused(path string) error {
 	entries, err := os.ReadDir(path)
@@ -40,7 +45,7 @@ func CheckUnused(path string) error {
 	}
 	for _, e := range entries {
 		if e.Name() != lock {
-			return fmt.Errorf("%s is not empty: continue its run with --resume, or choose another --out", path)
+			return fmt.Errorf("%s is %w: continue its run with --resume, or choose another --out", path, ErrNotEmpty)
 		}
 	}
 	return err
@@ -81,6 +86,27 @@ func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
 // Write replaces a file, so that a reader sees all of the old one or all of the new.
 func Write(path string, data []byte) error { return renameio.WriteFile(path, data, 0o600) }
 
+// WriteStream is Write for content that need not fit in memory.
+func WriteStream(path string, write func(io.Writer) error) error {
+	f, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	defer f.Cleanup() //nolint:errcheck // it only removes what a failure left
+	buffer := bufio.NewWriter(f)
+	if err := errors.Join(write(buffer), buffer.Flush()); err != nil {
+		return err
+	}
+	return f.CloseAtomicallyReplace()
+}
+
+// NewEncoder writes lines of JSON in which < and > stay readable.
+func NewEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
 // WriteJSON is Write for a value.
 func WriteJSON(path string, v any) error {
 	data, err := json.MarshalIndent(v, "", "  ")
@@ -95,8 +121,7 @@ func WriteJSON(path string, v any) error {
 // checkpoint, is dropped.
 func AppendLines[T any](path string, size int64, values ...T) (_ int64, err error) {
 	var lines bytes.Buffer
-	encoder := json.NewEncoder(&lines)
-	encoder.SetEscapeHTML(false)
+	encoder := NewEncoder(&lines)
 	for _, v := range values {
 		if err := encoder.Encode(v); err != nil {
 			return 0, err

@@ -1,7 +1,10 @@
 package rundir
 
 import (
+	"errors"
+	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -36,5 +39,26 @@ func TestAppendLinesDropsWhatNoCheckpointCovers(t *testing.T) {
 	}
 	if got, _ := os.ReadFile(path); string(got) != "\"<a>\"\n\"b\"\n\"c\"\n" {
 		t.Errorf("log = %q", got)
+	}
+}
+
+func TestTrainedOnOnlyGrows(t *testing.T) {
+	dir := t.TempDir() + "/adapter"
+	if _, err := ReadTrainedOn(dir); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("no record: %v", err)
+	}
+	for _, digests := range [][]uint64{nil, {math.MaxUint64, 2}, {2, 1}} {
+		if err := AddTrainedOn(dir, digests); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := ReadTrainedOn(dir); err != nil || !slices.Equal(got, []uint64{1, 2, math.MaxUint64}) {
+		t.Errorf("%v, %v", got, err)
+	}
+	if err := Write(dir+"/"+TrainedOn, []byte(`{"version": 2}`)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := ReadTrainedOn(dir); err == nil || !strings.Contains(err.Error(), "version 2") {
+		t.Errorf("a newer format: %v", err)
 	}
 }
