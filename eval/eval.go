@@ -1,29 +1,30 @@
-// Package eval scores policies on tasks and reports the result.
+// Package eval scores policies on the same tasks, compares them and reports the result.
+//
+// A [Plan] names the tasks and the candidates. Running it plays each candidate on
+// each task, writes a [Trace] of each episode to a [Folder] if it has one, and sums
+// them up in a [Report]. Memory holds a few numbers for each episode, never its trace.
 //
 // Every task counts in the denominator. One that met an outage adds nothing to the
 // score, and is counted and explained beside it. Costs are those of an empty cache.
 package eval
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"math/rand/v2"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"flowcanvas/datasets"
+	"flowcanvas/env"
+	"flowcanvas/operators"
 	"flowcanvas/policy"
 )
 
-// inFlight is how many tasks are played at once.
-const inFlight = 128
-
-// maxParts is where a split by source stops being a summary.
-const maxParts = 32
+const (
+	// MaxSamples is the most times that a plan may play each task.
+	MaxSamples = 1000
+	// DefaultInFlight is how many episodes are played at once.
+	DefaultInFlight = 128
+)
 
 // Candidate is a policy under a name.
 type Candidate struct {
@@ -32,109 +33,100 @@ type Candidate struct {
 	Baseline bool // the executor alone, to which the gate does not apply
 }
 
-// Result is how a candidate did. Rates and costs are means per task.
-type Result struct {
-	Name           string     `json:"name"`
-	Tasks          int        `json:"tasks"`
-	Score          float64    `json:"score"`
-	ScoreCI        [2]float64 `json:"score_ci"` // 95%
-	GateRate       *float64   `json:"gate_rate,omitempty"`
-	Errors         int        `json:"errors"`
-	ErrorCauses    []Count    `json:"error_causes,omitempty"`
-	Calls          float64    `json:"executor_calls"`
-	Tokens         float64    `json:"executor_tokens"`
-	DesignerTokens float64    `json:"designer_tokens"`
-	Workflows      []Count    `json:"workflows,omitempty"`
-	// Parts splits the result by source and kind of task, where there are several.
-	Parts []Result `json:"parts,omitempty"`
+// Kind says where an entry's workflows come from.
+type Kind string
+
+// The kinds of entry.
+const (
+	Designed Kind = "designer" // a model builds one for each task
+	Fixed    Kind = "workflow" // the user gave one for all tasks
+	Alone    Kind = "baseline"
+)
+
+// Entry is a candidate that can be made again on another engine, which is how
+// repeated samples and stress reach it.
+type Entry struct {
+	Name string
+	Kind Kind
+	Make func(env.Config) (Candidate, error)
+	// Library, if set, replaces the plan's operators, as a designer's own do.
+	Library  operators.Library
+	Designer DesignerInfo // for [Designed]
 }
 
-// Count is how often a text came up.
-type Count struct {
-	Text  string `json:"text"`
-	Count int    `json:"count"`
+// Plan is one evaluation.
+type Plan struct {
+	Sets    []datasets.Set
+	Entries []Entry
+	Config  env.Config // what entries are made with
+	Seed    uint64
+
+	// SelfConsistency adds that baseline once for each subject: each entry that is no
+	// baseline or, failing those, each entry. On every set it gets its subject's mean tokens.
+	SelfConsistency bool
+	// SelfConsistencyTokens, if positive, makes it one baseline with this budget.
+	SelfConsistencyTokens int
+
+	Samples     int     // times that each task is played; 0 means 1
+	Temperature float64 // replaces greedy decoding in the executor if Samples is over 1
+	Stress      bool    // also play every task under each of the [Conditions]
+
+	InFlight int            // episodes played at once; 0 means DefaultInFlight
+	Folder   *Folder        // nil keeps no traces
+	Settings map[string]any // whatever else results depend on; a folder insists on the same again
+	Paid     func() int64   // executor tokens paid for so far; may be nil
+	// Progress hears, from one goroutine at a time, how many episodes have ended. It may be nil.
+	Progress func(done, total int)
 }
 
-type outcome struct {
-	policy.Episode
-	err error
-}
-
-// Run plays every task. done, called from any goroutine, hears of each one
-// finished. It fails if no task at all could be played.
-func Run(ctx context.Context, c Candidate, tasks []datasets.Task, seed uint64, done func()) (Result, error) {
-	outcomes := make([]outcome, len(tasks))
-	var all errgroup.Group
-	all.SetLimit(inFlight)
-	for i, task := range tasks {
-		all.Go(func() error {
-			if o := &outcomes[i]; ctx.Err() == nil {
-				o.Episode, o.err = c.Policy.Play(ctx, task, rand.New(rand.NewPCG(seed, uint64(i))))
-				o.Trace, o.Turns = nil, nil
-				done()
-			}
-			return ctx.Err()
-		})
+// Validate names a setting that is out of range.
+func (p Plan) Validate() error {
+	switch {
+	case p.Samples < 0 || p.Samples > MaxSamples:
+		return fmt.Errorf("samples must be from 1 to %d", MaxSamples)
+	case p.Samples > 1 && !(p.Temperature > 0 && p.Temperature <= 2):
+		return errors.New("temperature must be above 0 and at most 2, or every sample would be the same")
+	case p.SelfConsistencyTokens < 0:
+		return errors.New("self-consistency's budget cannot be negative")
 	}
-	if err := all.Wait(); err != nil {
+	return nil
+}
+
+// Run carries out the plan, or what its folder shows to be left of it. It stops at once
+// if the executor halts, and fails if no candidate could play any task.
+func (p Plan) Run(ctx context.Context) (Report, error) {
+	if err := p.Validate(); err != nil {
+		return Report{}, err
+	}
+	e := newEvaluation(p)
+	if len(e.tasks) == 0 || len(e.rows) == 0 {
+		return Report{}, errors.New("an evaluation needs a task and a candidate")
+	}
+	if err := e.restore(); err != nil {
+		return Report{}, err
+	}
+	if err := errors.Join(e.play(ctx), e.Folder.checkpoint(e.effort())); err != nil {
+		return Report{}, err
+	}
+	if err := e.checkSomethingRan(); err != nil {
+		return Report{}, err
+	}
+	report := e.report()
+	return report, e.Folder.finish(e.spans(), report)
+}
+
+// Run scores one candidate, and keeps no traces. progress is [Plan.Progress].
+func Run(ctx context.Context, c Candidate, tasks []datasets.Task, seed uint64, progress func(done, total int)) (Result, error) {
+	entry := Entry{Name: c.Name, Kind: Fixed, Make: func(env.Config) (Candidate, error) { return c, nil }}
+	if c.Baseline {
+		entry.Kind = Alone
+	}
+	plan := Plan{Sets: []datasets.Set{{Tasks: tasks}}, Entries: []Entry{entry}, Seed: seed, Progress: progress}
+	report, err := plan.Run(ctx)
+	if err != nil {
 		return Result{}, err
 	}
-	result := c.summarise(c.Name, outcomes)
-	if result.Errors > 0 && result.Errors == result.Tasks {
-		return Result{}, fmt.Errorf("%s could not run on any task: %w", c.Name, outcomes[0].err)
-	}
-	parts := map[string][]outcome{}
-	for i, task := range tasks {
-		name := task.Source + " " + string(task.Problem.Kind)
-		parts[name] = append(parts[name], outcomes[i])
-	}
-	if len(parts) > 1 && len(parts) <= maxParts {
-		for _, name := range slices.Sorted(maps.Keys(parts)) {
-			result.Parts = append(result.Parts, c.summarise(name, parts[name]))
-		}
-	}
+	result := report.Results[0]
+	result.Details = nil // they describe the plan's engine, and c has its own
 	return result, nil
-}
-
-func (c Candidate) summarise(name string, outcomes []outcome) Result {
-	r, gates := Result{Name: name, Tasks: len(outcomes)}, 0.0
-	causes, workflows := map[string]int{}, map[string]int{}
-	for _, o := range outcomes {
-		r.Calls, r.Tokens = r.Calls+float64(o.Cost.Calls), r.Tokens+float64(o.Cost.Tokens)
-		r.DesignerTokens += float64(o.DesignerTokens)
-		if o.err != nil {
-			r.Errors++
-			causes[o.err.Error()]++
-			continue
-		}
-		r.Score += o.Parts.Answer
-		workflows[o.DSL]++
-		if o.Parts.Gate {
-			gates++
-		}
-	}
-	n := float64(max(r.Tasks, 1))
-	r.Score, r.Calls, r.Tokens, r.DesignerTokens, gates = r.Score/n, r.Calls/n, r.Tokens/n, r.DesignerTokens/n, gates/n
-	r.ScoreCI, r.ErrorCauses = wilson(r.Score, n), commonest(causes)
-	if !c.Baseline {
-		r.GateRate, r.Workflows = &gates, commonest(workflows)
-	}
-	return r
-}
-
-// wilson is the 95% Wilson interval of a mean of n scores. It is a little wide
-// for scores between 0 and 1, such as F1.
-func wilson(mean, n float64) [2]float64 {
-	const z = 1.959964
-	centre, half := mean+z*z/(2*n), z*math.Sqrt(max(mean*(1-mean), 0)/n+z*z/(4*n*n))
-	return [2]float64{max((centre-half)/(1+z*z/n), 0), min((centre+half)/(1+z*z/n), 1)}
-}
-
-func commonest(counts map[string]int) (top []Count) {
-	const keep = 5
-	for text, n := range counts {
-		top = append(top, Count{text, n})
-	}
-	slices.SortFunc(top, func(a, b Count) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Text, b.Text)) })
-	return top[:min(len(top), keep)]
 }

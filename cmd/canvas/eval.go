@@ -1,142 +1,191 @@
 package main
 
 import (
-	"context"
 	"errors"
+	"fmt"
 	"os"
-	"runtime"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/eval"
-	"flowcanvas/operators"
-	"flowcanvas/policy"
+	"flowcanvas/executor"
+	"flowcanvas/internal/rundir"
 )
 
+// evaluation is the state of canvas eval.
+type evaluation struct {
+	*options
+	plan        eval.Plan
+	out, resume string
+}
+
 func evalCommand() *cli.Command {
-	o := newOptions()
+	e := &evaluation{options: newOptions(), plan: eval.Plan{Samples: 1, Temperature: 0.7}}
+	p := &e.plan
 	return &cli.Command{
 		Name:  "eval",
-		Usage: "score designers, workflows and baselines on the same tasks",
-		Description: `canvas eval --data gsm8k --limit 64 --policy runs/mine --baseline cot
-canvas eval --data tasks.jsonl --workflow "[Custom, Programmer] -> ScEnsemble"`,
+		Usage: "compare designers, workflows and baselines on the same tasks",
+		Description: `canvas eval --data gsm8k --limit 64 --policy runs/mine --baseline cot --baseline self-consistency --out evals/mine
+canvas eval --data tasks.jsonl --workflow "[Custom, Programmer] -> ScEnsemble" --stress
+canvas eval --resume evals/mine`,
 		HideHelpCommand: true,
 		OnUsageError:    onUsageError,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringSliceFlag{Name: "policy", Usage: "a run folder or PEFT adapter `DIR`"},
+			&cli.StringSliceFlag{Name: "policy", Usage: "a designer: a run folder or PEFT adapter `DIR`, ollama:MODEL or openai:MODEL"},
 			&cli.StringSliceFlag{Name: "workflow", Usage: "a workflow's `DSL`, or a file that holds it"},
-			&cli.StringSliceFlag{Name: "baseline", Usage: "the executor alone: direct or cot"},
-		}, o.flags()),
-		Before: o.resolve,
-		Action: func(c *cli.Context) error { return evaluate(c, o) },
+			&cli.StringSliceFlag{Name: "baseline", Usage: "direct, cot, program, self-refine or self-consistency"},
+			intFlag(general, &p.SelfConsistencyTokens, "self-consistency-tokens", "its mean budget for a task; 0 matches each candidate's"),
+			intFlag(general, &p.Samples, "samples", "play each task `N` times, for pass@k"),
+			floatFlag(general, &p.Temperature, "temperature", "of the executor, with several samples"),
+			boolFlag(general, &p.Stress, "stress", "also score under paraphrase, distractors, failing operators, a withheld operator and a tight budget"),
+			stringFlag(general, &e.out, "out", "`DIR` for the reports and traces"),
+			stringFlag(general, &e.resume, "resume", "continue the evaluation in `DIR`"),
+		}, e.flags()),
+		Before: e.configure,
+		Action: e.run,
 	}
 }
 
-// entry makes a candidate once the models are loaded. Making entries first lets
-// mistakes show before any download.
-type entry func(*world) (eval.Candidate, error)
+// pacingFlags may change from one run of an evaluation to the next. A price may not, since it is in the traces.
+func pacingFlags() []string {
+	return slices.DeleteFunc(slices.Concat(localFlags, spendingFlagNames), func(name string) bool { return name == "price" })
+}
 
-func evaluate(c *cli.Context, o *options) error {
-	entries, designers, err := o.entries(c)
-	if err != nil {
-		return err
-	}
-	if entries == nil || !c.IsSet("data") {
-		return usagef("eval needs --data, and at least one --policy, --workflow or --baseline")
-	}
-	sets, err := o.load(c, c.StringSlice("data"), datasets.Test, o.limit)
-	if err != nil {
-		return err
-	}
-	w, err := o.open(c.Context, func(w *world) error {
-		for _, saved := range designers {
-			if _, err := w.model(c.Context, saved.Base, saved.Precision, false); err != nil {
-				return err
+func (e *evaluation) configure(c *cli.Context) error {
+	if e.resume != "" {
+		for _, name := range c.LocalFlagNames() {
+			if name == "out" || name == "config" || !slices.Contains(pacingFlags(), name) {
+				return usagef("--%s cannot be used with --resume, which keeps the evaluation's settings", name)
 			}
 		}
-		return nil
-	})
+		_, err := os.Stat(filepath.Join(e.resume, eval.ManifestFile))
+		if err == nil {
+			err = applyFile(c, filepath.Join(e.resume, rundir.Config))
+		}
+		if err != nil {
+			return fmt.Errorf("%s is not an evaluation that can be resumed: %w", e.resume, err)
+		}
+		e.out = e.resume
+	}
+	if err := e.resolve(c); err != nil {
+		return err
+	}
+	e.plan.SelfConsistency = slices.Contains(c.StringSlice("baseline"), eval.SelfConsistency)
+	switch {
+	case e.plan.Samples < 1:
+		return usagef("samples must be at least 1")
+	case e.plan.SelfConsistencyTokens > 0 && !e.plan.SelfConsistency:
+		return usagef("--self-consistency-tokens needs --baseline %s", eval.SelfConsistency)
+	case c.IsSet("temperature") && e.plan.Samples == 1:
+		return usagef("--temperature needs --samples of 2 or more; a single run is greedy")
+	}
+	if err := e.plan.Validate(); err != nil || e.out == "" {
+		return asUsage(err)
+	}
+	return eval.CheckFolder(e.out)
+}
+
+func (e *evaluation) run(c *cli.Context) error {
+	fixed, err := e.checkCandidates(c)
+	if err != nil {
+		return err
+	}
+	sets, err := e.load(c, c.StringSlice("data"), datasets.Test, e.limit)
+	if err != nil {
+		return err
+	}
+	w, err := e.open(c.Context, nil)
 	if err != nil {
 		return err
 	}
 	defer w.close()
-	if sets, err = w.gradable(sets); err != nil {
+	plan := e.plan
+	plan.Config, plan.Seed, plan.Paid, plan.InFlight = w.config(e.card), e.seed, w.cache.Paid, max(eval.DefaultInFlight, 2*e.limits.Concurrency)
+	if plan.Sets, err = w.gradable(sets); err != nil {
 		return err
 	}
-	results, err := w.evaluate(c.Context, entries, allTasks(sets))
-	if err != nil {
+	for _, spec := range c.StringSlice("policy") {
+		designer, err := w.designerEntry(c.Context, spec)
+		if err != nil {
+			return err
+		}
+		plan.Entries = append(plan.Entries, designer)
+	}
+	plan.Entries = append(plan.Entries, fixed...)
+	if e.dryRun {
+		return e.rehearse(c, w, plan)
+	}
+	if e.out != "" {
+		// Tasks, candidates and operators count by what they are, and not by the flags that gave them.
+		plan.Settings = currentSettings(c, append(pacingFlags(), "data", "limit", "policy", "workflow", "baseline", "operator-file"))
+		plan.Settings["operators"] = e.card.Operators
+		if plan.Folder, err = eval.OpenFolder(e.out, plan); err != nil {
+			return err
+		}
+		defer plan.Folder.Close()
+		defer w.close() // the last of the spending is recorded while the folder is still ours
+		if err := errors.Join(w.account(e.out), rundir.WriteJSON(filepath.Join(e.out, rundir.Config), givenSettings(c))); err != nil {
+			return err
+		}
+	}
+
+	progress := newProgress("evaluating", "episodes")
+	plan.Progress = progress.show
+	report, err := plan.Run(c.Context)
+	progress.close()
+	switch {
+	case err != nil && e.out != "":
+		return e.howToContinue(c, err)
+	case err != nil:
+		return err
+	case e.json:
+		return printJSON(report)
+	}
+	if err = report.WriteText(os.Stdout); err == nil && e.out != "" {
+		_, err = fmt.Printf("\nThe full report is %s\n", filepath.Join(e.out, eval.MarkdownFile))
+	}
+	return err
+}
+
+// howToContinue adds the command that resumes the evaluation to the error that stopped it.
+func (e *evaluation) howToContinue(c *cli.Context, err error) error {
+	args := []string{"eval", "--resume", e.out}
+	if full, ok := errors.AsType[*executor.CapError](err); ok {
+		err, args = full, append(args, "--token-cap", fmt.Sprint(2*max(full.Cap, full.Spent+full.Needed)))
+	}
+	for _, spec := range c.StringSlice("allow-executor") {
+		args = append(args, "--allow-executor", spec)
+	}
+	return fmt.Errorf("%w\nThe evaluation is saved. To continue: %s", plainly(err), commandLine(c, args, "data-dir", "cache-dir"))
+}
+
+// givenSettings are the flags that were set. Saving the defaults too would, on
+// resuming, make them replace a designer's own settings.
+func givenSettings(c *cli.Context) map[string]any {
+	except := slices.Clone(localFlags)
+	for _, flag := range c.Command.Flags {
+		if name := flag.Names()[0]; !c.IsSet(name) {
+			except = append(except, name)
+		}
+	}
+	return currentSettings(c, except)
+}
+
+// rehearse is a dry run of the plan. Episodes already played are in the cache, so they cost nothing.
+func (e *evaluation) rehearse(c *cli.Context, w *world, plan eval.Plan) error {
+	if e.out != "" {
+		if err := w.account(e.out); err != nil {
+			return err
+		}
+	}
+	if _, err := plan.Run(c.Context); err != nil {
 		return err
 	}
-	if o.json {
-		return printJSON(map[string]any{"results": results, "executor_tokens_paid": w.cache.Paid()})
+	if slices.ContainsFunc(plan.Entries, func(entry eval.Entry) bool { return entry.Designer.Local }) {
+		return w.estimate("A trained designer is taken to build random legal workflows.")
 	}
-	return eval.WriteTable(os.Stdout, results)
-}
-
-func (o *options) entries(c *cli.Context) (entries []entry, designers []policy.Saved, err error) {
-	for _, dir := range c.StringSlice("policy") {
-		saved, err := policy.Find(dir, o.card)
-		if err != nil {
-			return nil, nil, err
-		}
-		saved.Card = o.override(c, saved.Card)
-		replace(c, "designer", &saved.Base, o.designer)
-		designers = append(designers, saved)
-		entries = append(entries, func(w *world) (eval.Candidate, error) { return w.designer(c.Context, dir, saved) })
-	}
-	for _, given := range c.StringSlice("workflow") {
-		dsl, err := readWorkflow(given)
-		if err != nil {
-			return nil, nil, usagef("--workflow %q: %w", given, err)
-		}
-		entries = append(entries, func(w *world) (eval.Candidate, error) { return eval.Workflow(dsl, w.config(o.card)) })
-	}
-	for _, name := range c.StringSlice("baseline") {
-		if err := eval.CheckBaseline(name); err != nil {
-			return nil, nil, asUsage(err)
-		}
-		entries = append(entries, func(w *world) (eval.Candidate, error) { return eval.Baseline(name, w.config(o.card)) })
-	}
-	return entries, designers, nil
-}
-
-// readWorkflow returns the checked DSL that an argument is, or names the file of.
-func readWorkflow(given string) (string, error) {
-	graph, err := canvas.Parse(given, operators.Builtin())
-	if err != nil {
-		data, readErr := os.ReadFile(given)
-		if readErr != nil && strings.ContainsAny(given, "./") {
-			return "", readErr
-		} else if readErr == nil {
-			text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data)) // these decoders never fail
-			graph, err = canvas.Parse(text, operators.Builtin())
-		}
-	}
-	if err == nil && graph.Size() == 0 {
-		err = errors.New("the workflow is empty")
-	}
-	return graph.String(), err
-}
-
-// evaluate scores the entries in turn.
-func (w *world) evaluate(ctx context.Context, entries []entry, tasks []datasets.Task) ([]eval.Result, error) {
-	results := make([]eval.Result, len(entries))
-	for i, candidate := range entries {
-		runtime.GC() // frees the arenas of the last trainer or sampler
-		c, err := candidate(w)
-		if err != nil {
-			return nil, err
-		}
-		progress := newMeter(int64(len(tasks)), func(done int64) { sayf("evaluating %s: %d of %d tasks", c.Name, done, len(tasks)) })
-		if results[i], err = eval.Run(ctx, c, tasks, w.seed, func() { progress.add(1) }); err != nil {
-			return nil, err
-		}
-	}
-	return results, nil
+	return w.estimate()
 }

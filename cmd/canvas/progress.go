@@ -6,9 +6,12 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 )
 
-// Progress is plain lines on standard error, which read the same in a terminal and in a log.
+// sayf writes a line of progress, on standard error.
 func sayf(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
 
 // meter reports a long job every few seconds, and at its end.
@@ -48,4 +51,36 @@ func downloadProgress(name string, size int64) io.WriteCloser {
 	say := func(done int64) { sayf("downloading %s: %d of %d MB", name, done/1e6, size/1e6) }
 	say(0)
 	return newMeter(size, say)
+}
+
+// progress shows a count as a bar on a terminal, and as plain lines in a log.
+type progress struct {
+	doing, unit string
+	bar         *progressbar.ProgressBar
+	lines       *meter
+}
+
+func newProgress(doing, unit string) *progress { return &progress{doing: doing, unit: unit} }
+
+// show is not safe for concurrent use.
+func (p *progress) show(done, total int) {
+	switch {
+	case p.bar != nil:
+		_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to stop
+	case p.lines != nil:
+		p.lines.add(done - int(p.lines.done))
+	case term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb":
+		p.bar = progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(p.doing), progressbar.OptionSetWidth(20),
+			progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true))
+	default:
+		p.lines = newMeter(int64(total), func(done int64) { sayf("%s: %d of %d %s", p.doing, done, total, p.unit) })
+	}
+}
+
+// close ends the bar's line, and leaves the bar where it got to.
+func (p *progress) close() {
+	if p.bar != nil {
+		sayf("")
+	}
 }
