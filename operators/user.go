@@ -62,9 +62,17 @@ func (w withLimit) Complete(ctx context.Context, req executor.Request) (executor
 
 // answering asks for the solution in a form that extraction can read.
 func (p prompt) answering(problem datasets.Problem) prompt {
-	p.cue = `End with a line that has "Answer:" and the final answer alone.`
-	if problem.Kind == datasets.Code {
-		p.cue = "End with the code, in one Python block."
+	switch {
+	case problem.Kind == datasets.Label:
+		p.cue = `End with a line that has "Answer:" and the category alone.`
+	case problem.Kind != datasets.Code:
+		p.cue = `End with a line that has "Answer:" and the final answer alone.`
+	case problem.Form == datasets.Script:
+		p.cue = "End with a program that reads standard input and prints the answer, in one Python block."
+	case problem.Form == datasets.Snippet:
+		p.cue = "End with only the lines that are missing from the given code, in one Python block."
+	default:
+		p.cue = "End with the function, in one Python block."
 	}
 	return p
 }
