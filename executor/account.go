@@ -35,10 +35,17 @@ type Cap struct {
 var DefaultCap = Cap{Tokens: 2_000_000}
 
 // CapError reports a request that the cap has no room for.
-type CapError struct{ Cap, Spent, Needed int64 }
+type CapError struct {
+	Cap, Spent, Needed int64
+	Unconfirmed        int64 // the part of Spent that is [Spending.Unconfirmed]
+}
 
 func (e *CapError) Error() string {
-	return fmt.Sprintf("the token cap of %d is reached: %d tokens are spent, and the next request may take %d; raise it with --token-cap", e.Cap, e.Spent, e.Needed)
+	spent := fmt.Sprintf("%d tokens are spent", e.Spent)
+	if e.Unconfirmed > 0 {
+		spent += fmt.Sprintf(" (counting %d for requests that were cut off, which may have cost less)", e.Unconfirmed)
+	}
+	return fmt.Sprintf("the token cap of %d is reached: %s, and the next request may take %d; raise it with --token-cap", e.Cap, spent, e.Needed)
 }
 
 func (e *CapError) Unwrap() error { return ErrHalted }
@@ -191,7 +198,7 @@ func (a *Account) reserve(ctx context.Context, billed bool, most int) (hold, err
 			h.tokens, a.held = need, a.held+need
 			return h, nil
 		case a.held == 0:
-			return h, &CapError{a.cap.Tokens, a.used(), need}
+			return h, &CapError{a.cap.Tokens, a.used(), need, a.spent.Unconfirmed}
 		default:
 			settled := a.settled
 			a.mu.Unlock()
