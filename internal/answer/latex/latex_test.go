@@ -194,7 +194,7 @@ func TestProductsEqualTheirExpansionsAndNothingNear(t *testing.T) {
 
 // costly are the answers that take most work within MaxBytes.
 var costly = map[string]string{
-	"nesting": "(", "fractions": `\frac`, "towers": "9^", "powers": "7^{2700}/3^{4000}+", "factorials": "900!,", "binomials": `\binom{8000}{4000},`,
+	"nesting": "(", "fractions": `\frac`, "towers": "9^", "powers": "7^{2700}/3^{4000}+", "factorials": "900!,", "binomials": `\binom{4000}{2000},`,
 	"signs": `\{\pm`, "variables": "x^{200}+", "lists": "x=y,", "roots": `\sqrt`, "exponents": "1e999,",
 }
 

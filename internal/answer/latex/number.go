@@ -148,8 +148,10 @@ func factorial(a number) number {
 
 func binomial(a, b number) number {
 	n, nOK := a.small()
-	if k, kOK := b.small(); nOK && kOK && n >= 0 && k >= 0 {
-		return exactly(new(big.Rat).SetInt(new(big.Int).Binomial(n, k)))
+	if k, kOK := b.small(); nOK && kOK && 0 <= k && k <= n && n <= maxBits/2 {
+		k = min(k, n-k) // big.Int's own Binomial is many times slower
+		top := new(big.Int).MulRange(n-k+1, n)
+		return exactly(new(big.Rat).SetInt(top.Quo(top, new(big.Int).MulRange(1, k))))
 	}
 	return divide(factorial(a), multiply(factorial(b), factorial(subtract(a, b))))
 }
