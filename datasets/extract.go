@@ -47,3 +47,6 @@ func (p Problem) Match(got, want string) float64 {
 	}
 	return 0
 }
+
+// PhraseRules returns the official rules for phrases of the benchmark that t is from.
+func (t Task) PhraseRules() answer.Rules { return answer.RulesFor(sourceName(t.Source)) }

@@ -53,7 +53,7 @@ func gradePhrase(task datasets.Task, reply string) Graded {
 		return graded
 	}
 	if !task.Gold.Unanswerable {
-		graded.Score, graded.Exact = answer.RulesFor(task.Source).Score(graded.Extracted, task.Gold.Answers...)
+		graded.Score, graded.Exact = task.PhraseRules().Score(graded.Extracted, task.Gold.Answers...)
 	}
 	if !graded.Exact && (task.Problem.MayAbstain || task.Gold.Unanswerable) && answer.Abstains(graded.Extracted) {
 		graded = Graded{Extracted: answer.Unanswerable, Abstained: true}

@@ -42,7 +42,7 @@ func TestGradeMindsUnitsLabelsAndSources(t *testing.T) {
 		{datasets.Problem{Kind: datasets.Math}, "", "5 cm", "It is 5 km.", reward.Graded{Extracted: "5"}},
 		{labelled, "", "bug_report", "A bug report.", reward.Graded{Score: 1, Extracted: "Bug report"}},
 		{labelled, "", "Bug report", "A bug.", reward.Graded{}},
-		{datasets.Problem{Kind: datasets.QA}, "hotpotqa", "yes", "Yes, it is", reward.Graded{Extracted: "Yes, it is"}},
+		{datasets.Problem{Kind: datasets.QA}, "HotpotQA", "yes", "Yes, it is", reward.Graded{Extracted: "Yes, it is"}},
 	} {
 		task := datasets.Task{Source: c.source, Problem: c.problem, Gold: datasets.Gold{Answers: []string{c.gold}}}
 		if got, err := reward.Grade(t.Context(), nil, task, c.reply); err != nil || got != c.want {

@@ -2,20 +2,21 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"github.com/urfave/cli/v2"
@@ -84,9 +85,9 @@ func (g *regrading) configure(c *cli.Context) error {
 // A submission is one reply on its way through the graders.
 type submission struct {
 	task   datasets.Task
+	key    reward.TaskKey
 	reply  string
 	done   chan struct{} // closed once the fields below are set
-	key    reward.TaskKey
 	graded reward.Graded
 	err    error
 }
@@ -100,6 +101,9 @@ func (s *submission) result() any {
 }
 
 func (g *regrading) run(c *cli.Context) error {
+	// Little stays in memory here, so by default the collector would take a third of the time.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(512 << 20)
 	box := sandbox.New() // which starts nothing until there is code to run
 	defer box.Close()
 	var workers sync.WaitGroup
@@ -108,7 +112,7 @@ func (g *regrading) run(c *cli.Context) error {
 	defer cancel()
 
 	// Submissions wait in order, so that a slow one holds up only the printing.
-	work, inOrder := make(chan *submission, g.gradersAtOnce()), make(chan *submission, 256)
+	work, inOrder := make(chan *submission, 16), make(chan *submission, 256)
 	grader := g.grader(box)
 	for range g.gradersAtOnce() {
 		workers.Go(func() {
@@ -118,7 +122,7 @@ func (g *regrading) run(c *cli.Context) error {
 					return
 				case s := <-work:
 					s.graded, s.err = grader(ctx, s.task, s.reply)
-					s.key, s.task, s.reply = reward.KeyOf(s.task), datasets.Task{}, ""
+					s.task, s.reply = datasets.Task{}, "" // while it waits to be printed
 					close(s.done)
 				}
 			}
@@ -182,70 +186,27 @@ func (g *regrading) read(submit func(*submission)) error {
 			}
 		}
 	}
-	return datasets.EachLine(r, name, func(line []byte) error {
-		task, err := datasets.ParseTask(line)
-		if err != nil {
-			return err
-		}
+	// Replies to one task tend to come together, so the last task is kept with its text.
+	var last submission
+	var lastText []byte
+	return datasets.EachLine(r, name, func(line []byte) (err error) {
 		response := gjson.GetBytes(line, "response")
-		if response.Type != gjson.String && response.Type != gjson.Number {
+		if response.Type == gjson.String && utf8.Valid(line) && gjson.Valid(response.Raw) {
+			line = slices.Concat(line[:response.Index], []byte(`""`), line[response.Index+len(response.Raw):])
+		}
+		if !bytes.Equal(line, lastText) {
+			if last.task, err = datasets.ParseTask(line); err != nil {
+				return err
+			}
+			last.key, lastText = reward.KeyOf(last.task), append(lastText[:0], line...)
+		}
+		s := &submission{task: last.task, key: last.key, reply: response.Str, done: make(chan struct{})}
+		if response.Type == gjson.Number {
+			s.reply = response.Raw
+		} else if response.Type != gjson.String {
 			return errors.New(`"response" is missing, or is not text`)
 		}
-		reply := response.Str
-		if response.Type == gjson.Number {
-			reply = response.Raw
-		}
-		submit(&submission{task: task, reply: reply, done: make(chan struct{})})
+		submit(s)
 		return nil
 	})
-}
-
-// gradeReport prints grades as they come or, as one JSON object, at the end.
-type gradeReport struct {
-	out      *bufio.Writer
-	lines    *json.Encoder
-	results  []any // nil unless they wait for the end
-	tally    reward.Tally
-	firstErr error
-}
-
-func newGradeReport(asOne bool) *gradeReport {
-	r := &gradeReport{out: bufio.NewWriter(os.Stdout)}
-	r.lines = json.NewEncoder(r.out)
-	r.lines.SetEscapeHTML(false)
-	if asOne {
-		r.results = []any{}
-	}
-	return r
-}
-
-func (r *gradeReport) add(s *submission) error {
-	r.tally.Add(s.key, s.graded, s.err)
-	r.firstErr = cmp.Or(r.firstErr, s.err)
-	if r.results == nil {
-		return r.lines.Encode(s.result())
-	}
-	r.results = append(r.results, s.result())
-	return nil
-}
-
-func (r *gradeReport) finish() error {
-	summary := r.tally.Summary()
-	if r.results != nil {
-		if err := printJSON(struct {
-			reward.Summary
-			Results []any `json:"results"`
-		}{summary, r.results}); err != nil {
-			return err
-		}
-	}
-	if r.firstErr != nil {
-		return fmt.Errorf("%d of %d replies could not be graded; the first: %w", summary.Errors, summary.Replies, r.firstErr)
-	}
-	totals := fmt.Sprintf("replies %d, tasks %d, score %.4f", summary.Replies, summary.Tasks, summary.Score)
-	for _, k := range slices.Sorted(maps.Keys(summary.PassAt)) {
-		totals += fmt.Sprintf(", pass@%d %.4f", k, summary.PassAt[k])
-	}
-	sayf("%s", totals)
-	return nil
 }

@@ -130,7 +130,7 @@ func TestChoice(t *testing.T) {
 func TestOption(t *testing.T) {
 	for _, problem := range []string{"How far?\nA) 1/2 km\nB) 38 km\nC) none of these", "how far ? a ) 1 / 2 km , b ) 38 km , c ) none of these"} {
 		for reply, want := range map[string]string{
-			"Answer: None of these": "C", "19 * 2 = 38": "B", `\boxed{0.5}`: "A", "Answer: (a) 38 km": "A", "Answer: E": "", "It is 39.": "",
+			"Answer: None of these": "C", "19 * 2 = 38": "B", `Try option B. No: \boxed{0.5}`: "A", "Answer: (a) 38 km": "A", "Answer: E": "", "It is 39.": "",
 		} {
 			if got := Option(reply, problem); got != want {
 				t.Errorf("Option(%q, %q) = %q, want %q", reply, problem, got, want)

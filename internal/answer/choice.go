@@ -50,6 +50,11 @@ func Option(reply, problem string) string {
 		if letter, decided := read(strings.TrimSpace(plain(m.span))); decided {
 			return letter
 		}
+		if options != nil && (m.kind == box || !proseWord.MatchString(m.span)) {
+			if letter := options.worth(formulaValue(m.span)); letter != "" {
+				return letter
+			}
+		}
 	}
 	if letter, decided := read(text); decided || options == nil {
 		return letter

@@ -35,6 +35,9 @@ func Label(reply string, labels []string) string {
 		if label, mentioned := classes.first(m.span); mentioned {
 			return label
 		}
+		if m.kind != sentence && m.kind != hashes && len(strings.Fields(m.span)) <= 3 && !strings.HasSuffix(m.span, ":") { // it names some other class
+			return ""
+		}
 	}
 	opening, _, _ := strings.Cut(text, "\n")
 	text = fold(text[max(0, len(text)-maxLabelText):])

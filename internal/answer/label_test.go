@@ -24,6 +24,7 @@ func TestLabel(t *testing.T) {
 		"I classify it as spam despite C++.":   "spam",
 		"Answer: billing or spam":              "",
 		"billing, spam, C":                     "",
+		"Maybe spam.\nAnswer: shipping":        "",
 		"spammer":                              "",
 		"<think>spam":                          "",
 		"":                                     "",

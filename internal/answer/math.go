@@ -26,7 +26,7 @@ func Math(reply string) string { return Bare(Stated(reply, "")) }
 // problem, which may be empty, helps to tell the answer from numbers that repeat it.
 func Stated(reply, problem string) string {
 	text := visible(reply)
-	words := ""
+	words, oneWord := "", false // a marked answer with no number, and whether it is as plain as "Tuesday"
 	for m := range marks(text) {
 		if m.kind == box {
 			return formulaValue(boxes(text, m))
@@ -40,10 +40,10 @@ func Stated(reply, problem string) string {
 			}
 			return got
 		} else if words == "" {
-			words = got
+			words, oneWord = got, !strings.Contains(got, " ") && !strings.ContainsAny(text[m.from:], digits)
 		}
 	}
-	if words != "" && !strings.Contains(words, " ") {
+	if oneWord {
 		return words
 	}
 	if short := trim(strings.TrimRight(text, "! \n")); len(short) <= maxSpan && !strings.Contains(short, "\n") && !proseWord.MatchString(short) && latex.IsMath(short) {
@@ -91,6 +91,9 @@ func opensSolution(text string, m mark) bool {
 // SameMath reports whether got, as [Math] or [Stated] returns it, has the value of
 // the reference want, which may itself be a worked solution that marks its answer.
 func SameMath(got, want string) bool {
+	if got == want {
+		return got != ""
+	}
 	if _, ok := Marked(want); ok {
 		return latex.Equal(got, Stated(want, ""))
 	}

@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -117,6 +118,7 @@ The answer is:⏎\[⏎\begin{pmatrix}⏎1 \\⏎2⏎\end{pmatrix}⏎\] == \begin{
 \boxed{\text{Area: } 5} == 5
 The answer is two hundred and five thousand. == 205000
 So \boxed{44}. We may check our answer: 17 * 44 = 748. == 44
+The answer is simple:⏎9 * 2 = 18 == 18
 Answer: 18⏎The answer is based on 9 eggs. == 18
 Answer: She starts with 9 eggs.⏎So she earns 9 * 2 = 18. == 18
 `
@@ -165,5 +167,26 @@ func TestMathGivesBareNumbers(t *testing.T) {
 		if got := Math(reply); got != want {
 			t.Errorf("%q gave %q, want %q", reply, got, want)
 		}
+	}
+}
+
+// Replies spliced from real ones reach more of the code, in a short time, than fuzzing does.
+func TestSplicedRepliesAreReadWithoutPanicking(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	splice := func() (s string) {
+		for range 1 + random.IntN(8) {
+			from := random.IntN(len(mathReplies) - 24)
+			s += mathReplies[from : from+random.IntN(24)]
+		}
+		return strings.NewReplacer("⏎", "\n", " == ", " ", " != ", " and ", "\n", " ").Replace(s)
+	}
+	for range 1000 {
+		reply, problem := splice(), splice()+"\nA) 72\nB) "+splice()
+		if got := Bare(Stated(reply, problem)); IsNumber(got) && !SameMath(Math("Answer: "+got), got) {
+			t.Errorf("%q changes when it is extracted again", got)
+		}
+		Option(reply, problem)
+		Label(reply, strings.Fields(problem))
+		Abstains(Short(reply))
 	}
 }

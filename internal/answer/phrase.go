@@ -58,10 +58,9 @@ const (
 	NQOpen                // as SQuAD, after Unicode decomposition
 )
 
-// RulesFor returns the rules of the benchmark that source names. Any other gets SQuAD's.
-func RulesFor(source string) Rules {
-	name, _, _ := strings.Cut(strings.ToLower(source), ":")
-	switch name {
+// RulesFor returns a benchmark's rules. Any other name gets SQuAD's.
+func RulesFor(benchmark string) Rules {
+	switch benchmark {
 	case "hotpotqa":
 		return HotpotQA
 	case "triviaqa":

@@ -177,5 +177,6 @@ func rounds(exact, n number, decimal string, enough int) bool {
 			return false
 		}
 	}
-	return significant >= enough && gap <= math.Pow10(-len(places))/2
+	lastPlace := math.Pow10(-len(places))
+	return significant >= enough && gap <= lastPlace/2 || significant >= referenceDigits && gap < lastPlace // which allows for cutting off
 }

@@ -291,9 +291,9 @@ func (p *parser) variable() value {
 	case p.accept("_"):
 		name += "_" + p.rawGroup()
 	case name == "i":
-		return constant(number{approx: 1i})
+		return value{name: name, at: []number{{approx: 1i}}}
 	case name == "e":
-		return constant(inexactly(math.E))
+		return value{name: name, at: []number{inexactly(math.E)}}
 	}
 	isFunction := slices.Contains([]string{"f", "g", "h"}, name) || p.ahead(3).text == "=" && p.pos == 1
 	if isFunction && p.peek().text == "(" && p.ahead(2).text == ")" {

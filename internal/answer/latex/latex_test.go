@@ -157,6 +157,9 @@ East == \text{east}
 seat != east
 ABCD != \text{CBAD}
 \textbf{(C)} == c
+e == \text{(E)}
+0.666666 == 2/3
+((0,1) \cup (2,3)) \cup (4,5) == (4,5) \cup (0,1) \cup (2,3)
 D, A == \text{A, D}
 3 \pmod{7} == 3
 1/2 or 0.5 == \frac12

@@ -202,6 +202,12 @@ func (p *parser) bracketed(opening string) value {
 	bars := p.bars
 	p.bars = 0
 	v := value{kind: tuple, items: []value{p.item()}}
+	for p.accept(`\cup`) { // a union in brackets
+		union := value{kind: collection, text: ","}
+		union.include(v.items[0])
+		union.include(p.item())
+		v.items[0] = union
+	}
 	for p.accept(",") {
 		v.items = append(v.items, p.item())
 	}
