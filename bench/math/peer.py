@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from math_verify import parse, verify
+from math_verify import parse, verify  # type: ignore[import-untyped]
 
 
 def grade(line: str) -> bool:
