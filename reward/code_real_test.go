@@ -3,11 +3,9 @@
 package reward_test
 
 import (
-	"compress/gzip"
-	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,71 +14,44 @@ import (
 	"flowcanvas/reward"
 )
 
-// humanEvalRecord has the fields of the benchmark and of the files of graded replies to it.
-type humanEvalRecord struct {
-	ID         string `json:"task_id"`
-	Reference  string `json:"canonical_solution"`
-	Responses  []string
-	Completion string
-	Solved     bool `json:"is_solved"`
-	Passed     bool
-}
-
-func humanEvalRecords(t *testing.T, name string) (records []humanEvalRecord) {
-	file, err := os.Open(filepath.Join(os.Getenv("CANVAS_DATA_DIR"), name))
+func loadTasks(t *testing.T, name string) []datasets.Task {
+	set, err := datasets.Load(t.Context(), name, datasets.Options{Dir: os.Getenv("CANVAS_DATA_DIR")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
-	var r io.Reader = file
-	if strings.HasSuffix(name, ".gz") {
-		if r, err = gzip.NewReader(file); err != nil {
-			t.Fatal(err)
-		}
-	}
-	for lines := json.NewDecoder(r); lines.More(); {
-		var record humanEvalRecord
-		if err := lines.Decode(&record); err != nil {
-			t.Fatal(err)
-		}
-		records = append(records, record)
-	}
-	return records
+	return set.Tasks
 }
 
-func TestRealHumanEval(t *testing.T) {
-	set, err := datasets.Load(t.Context(), "humaneval", datasets.Options{Dir: os.Getenv("CANVAS_DATA_DIR")})
-	if err != nil || len(set.Tasks) != 164 {
-		t.Fatalf("%d tasks, %v", len(set.Tasks), err)
-	}
-	tasks := map[string]datasets.Task{}
-	for _, task := range set.Tasks {
-		tasks[task.ID] = task
-	}
+func loadFile(t *testing.T, name string) []datasets.Task {
+	return loadTasks(t, filepath.Join(os.Getenv("CANVAS_DATA_DIR"), name))
+}
+
+// codeGrader grades with the peers' Python, which has the scientific libraries.
+func codeGrader(t *testing.T) (passes func(task datasets.Task, reply string) bool) {
+	t.Setenv("PATH", filepath.Dir(os.Getenv("CANVAS_PEER_PYTHON")))
 	box := sandbox.New()
-	defer box.Close()
-	passes := func(task datasets.Task, reply string) bool {
+	t.Cleanup(box.Close)
+	return func(task datasets.Task, reply string) bool {
 		graded, err := reward.Grade(t.Context(), box, task, reply)
 		if err != nil {
-			t.Fatal(err)
+			t.Error(err)
 		}
 		return graded.Score == 1
 	}
+}
 
+func TestRealHumanEvalExamples(t *testing.T) {
+	passes := codeGrader(t)
 	withExamples, contradicted := 0, 0
-	for _, r := range humanEvalRecords(t, "humaneval/HumanEval.jsonl.gz") {
-		task := tasks[r.ID]
-		if !passes(task, r.Reference) || !passes(task, task.Problem.Text+r.Reference) {
-			t.Errorf("%s: the reference fails", r.ID)
-		}
-		if passes(task, "") || passes(task, "    pass") {
-			t.Errorf("%s: an empty solution passes", r.ID)
+	for _, task := range loadTasks(t, "humaneval") {
+		if body := strings.TrimPrefix(task.Gold.Reference, task.Problem.Text); !passes(task, body) {
+			t.Errorf("%s: the reference's body fails", task.ID)
 		}
 		if task.Gold.Test = strings.Join(task.Problem.Examples, "\n"); task.Gold.Test != "" {
 			withExamples++
-			if !passes(task, r.Reference) {
+			if !passes(task, task.Gold.Reference) {
 				contradicted++
-				t.Logf("%s: the reference fails %q", r.ID, task.Problem.Examples)
+				t.Logf("%s: the reference fails %q", task.ID, task.Problem.Examples)
 			}
 		}
 	}
@@ -88,20 +59,71 @@ func TestRealHumanEval(t *testing.T) {
 	if withExamples < 135 || contradicted > 5 {
 		t.Error("too few sound examples")
 	}
+}
 
+func TestRealAgreesOnCode(t *testing.T) {
+	passes := codeGrader(t)
+	humanEval := loadTasks(t, "humaneval")
 	agreed, total := 0, 0
-	for _, name := range []string{"gpt4turbo", "gemini", "harness_results"} {
-		for _, r := range humanEvalRecords(t, "graded/humaneval_"+name+".jsonl") {
+	for _, name := range []string{"humaneval_gpt4turbo", "humaneval_gemini", "humaneval_harness_results", "mbpp_gpt4turbo"} {
+		for _, r := range dataRows(t, "graded/"+name+".jsonl") {
+			id := r.Get("task_id").String()
+			task := datasets.Task{ // the MBPP problems were rewritten, and come with their own tests
+				Problem: datasets.Problem{Kind: datasets.Code, Text: r.Get("prompt").String(), EntryPoint: r.Get("entry_point").String()},
+				Gold:    datasets.Gold{Test: r.Get("test").String()},
+			}
+			if i := slices.IndexFunc(humanEval, func(task datasets.Task) bool { return task.ID == id }); i >= 0 {
+				task = humanEval[i]
+			}
 			total++
-			if published := r.Solved || r.Passed; passes(tasks[r.ID], r.Completion+strings.Join(r.Responses, "")) == published {
+			published := r.Get("is_solved").Bool() || r.Get("passed").Bool()
+			if passes(task, r.Get("completion").String()+r.Get("responses.0").String()) == published {
 				agreed++
 			} else {
-				t.Logf("%s %s: the published grade is %v", name, r.ID, published)
+				t.Logf("%s %s: the published grade is %v", name, id, published)
 			}
 		}
 	}
 	t.Logf("%d of %d published grades agree", agreed, total)
 	if total == 0 || agreed*100 < total*98 {
 		t.Error("agreement is under 98%")
+	}
+}
+
+func TestRealReferencesPassAndEmptySolutionsFail(t *testing.T) {
+	passes := codeGrader(t)
+	for _, c := range []struct {
+		file  string
+		every int
+		wrong []string // references that give another output than the one on file
+	}{
+		{"humaneval/HumanEval.jsonl.gz", 1, nil},
+		{"mbpp/mbpp.jsonl", 4, nil},
+		{"apps/apps.sample.jsonl", 1, []string{"2378"}},
+	} {
+		for i, task := range loadFile(t, c.file) {
+			if i%c.every != 0 {
+				continue
+			}
+			if passes(task, task.Gold.Reference) == slices.Contains(c.wrong, task.ID) {
+				t.Errorf("%s %s: the reference is misjudged", c.file, task.ID)
+			}
+			if passes(task, "") || passes(task, "    pass") || passes(task, "exit(0)") {
+				t.Errorf("%s %s: an empty solution passes", c.file, task.ID)
+			}
+		}
+	}
+}
+
+// The sample has each library but TensorFlow, and each shape of gap. Its references
+// pass under plain Python with the pinned libraries.
+func TestRealDS1000(t *testing.T) {
+	passes := codeGrader(t)
+	tasks := loadTasks(t, "ds1000")
+	for _, i := range []int{0, 60, 140, 240, 300, 360, 420, 480, 511, 560, 600, 640, 730, 739, 764, 780, 830, 862, 874, 900, 940, 960, 978} {
+		task := tasks[i]
+		if !passes(task, task.Gold.Reference) || passes(task, "") || passes(task, "result = exit(0)") {
+			t.Errorf("%s is misjudged", task.ID)
+		}
 	}
 }

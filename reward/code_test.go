@@ -85,6 +85,8 @@ func TestGradeScript(t *testing.T) {
 	})
 	task.Gold.Reference = read + reversed
 	expectScores(t, task, map[string]float64{read + reversed: 1, "print(2, 1)": 0})
+	task.Gold.Reference = read + "print(N)\nprint(k)"
+	expectScores(t, task, map[string]float64{task.Gold.Reference: 1})
 	task.Gold.Reference, task.Problem.Text = "", "Print both, in any order."
 	expectScores(t, task, map[string]float64{read + reversed: 1})
 }

@@ -3,6 +3,7 @@ package reward
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,14 +25,14 @@ type trial struct {
 }
 
 // run reports whether code passes. It is allowed what the reference needs, if there is one:
-// more time, if that takes over a third of the limit, or its output in another order.
+// more time, if that takes over a third of the limit, or its output arranged otherwise.
 func (t trial) run(ctx context.Context, runner sandbox.Runner, code, reference string) (bool, error) {
 	program := t.program(code)
 	result, err := runner.Run(ctx, program)
 	if err != nil {
 		return false, err
 	}
-	if passed := t.passed(result); passed || reference == "" || !result.TimedOut && !t.reordered(result) {
+	if passed := t.passed(result); passed || reference == "" || !result.TimedOut && !t.rearranged(result) {
 		return passed, nil
 	}
 	model := t.program(reference)
@@ -40,16 +41,17 @@ func (t trial) run(ctx context.Context, runner sandbox.Runner, code, reference s
 	}
 	needed, err := runner.Run(ctx, model)
 	if err != nil || !result.TimedOut || !needed.TimedOut {
-		return err == nil && t.reordered(result) && t.reordered(needed), err
+		return err == nil && t.rearranged(result) && t.rearranged(needed), err
 	}
 	program.Timeout *= patience
 	result, err = runner.Run(ctx, program)
 	return err == nil && t.passed(result), err
 }
 
-// reordered reports whether a script failed only by the order of its output.
-func (t trial) reordered(result sandbox.Result) bool {
-	return t.output != "" && result.Ended() && !t.passed(result) && answer.SameUnordered(result.Stdout, t.output)
+// rearranged reports whether a script failed only by the order or the line breaks of its output.
+func (t trial) rearranged(result sandbox.Result) bool {
+	return t.output != "" && result.Ended() && !t.passed(result) &&
+		(answer.SameUnordered(result.Stdout, t.output) || slices.Equal(strings.Fields(result.Stdout), strings.Fields(t.output)))
 }
 
 func trialsOf(task datasets.Task) (trials []trial) {
