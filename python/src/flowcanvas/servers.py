@@ -1,0 +1,147 @@
+"""Playing many episodes on one server or several, through outages."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+
+from flowcanvas.client import DEFAULT_TIMEOUT, AsyncClient
+from flowcanvas.endpoint import DEFAULT_URL, Endpoint
+from flowcanvas.errors import ConnectionLost, Outage
+from flowcanvas.protocol import Observation, Result, Task, TaskChoice
+
+T = TypeVar("T")
+
+_SHUNNED_SECONDS = 10.0
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Episode:
+    """An episode so far: each observation, and the actions between them."""
+
+    observations: list[Observation]
+    actions: list[str]
+
+    @property
+    def result(self) -> Result | None:
+        return self.observations[-1].result
+
+
+Policy = Callable[[Episode], Awaitable[str]]
+
+
+class Servers:
+    """One or more servers with the same tasks and rules.
+
+    A task always goes to the same server, whose cache its rollouts then share. If
+    that one is lost, only its tasks move. An episode that meets an outage is played
+    again from its start, up to `retries` times, after a pause that starts at
+    `backoff` seconds and doubles. Moving on from a lost server is free of both.
+    """
+
+    def __init__(
+        self,
+        urls: str | Sequence[str] = DEFAULT_URL,
+        *,
+        token: str | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        retries: int = 3,
+        backoff: float = 2.0,
+    ) -> None:
+        self.urls = [urls] if isinstance(urls, str) else list(urls)
+        if not self.urls or retries < 0:
+            raise ValueError("there must be at least one server, and retries cannot be negative")
+        self.token, self.timeout, self.retries, self.backoff = token, timeout, retries, backoff
+        self._shunned_until = [0.0] * len(self.urls)
+
+    def metadata(self) -> dict[str, Any]:
+        return self._ask(Endpoint.metadata)
+
+    def tasks(self, split: str | None = None) -> list[Task]:
+        return self._ask(lambda endpoint: endpoint.tasks(split))
+
+    def ranking(self, task: TaskChoice) -> list[int]:
+        """The servers' indices in the order that a task tries them, by rendezvous hashing."""
+        key = task.encode() if isinstance(task, str) else msgspec.json.encode(dict(task), order="sorted")
+        now = time.monotonic()
+        return sorted(
+            range(len(self.urls)),
+            key=lambda i: (self._shunned_until[i] > now, hashlib.sha256(b"%d %b" % (i, key)).digest()),
+        )
+
+    async def run(self, task: TaskChoice, play: Callable[[AsyncClient], Awaitable[T]]) -> T:
+        """Call `play` with a client of the task's server until it returns, or raise the last `Outage`."""
+        for retry in range(self.retries + 1):
+            if retry:
+                await asyncio.sleep(self.backoff * 2 ** (retry - 1))
+            for index in self.ranking(task):
+                try:
+                    async with AsyncClient(await self._locate(index), token=self.token, timeout=self.timeout) as client:
+                        return await play(client)
+                except Outage as error:
+                    outage = error
+                _log.warning("an episode ended with no reward: %s", outage)
+                if not isinstance(outage, ConnectionLost):
+                    break
+                self._shunned_until[index] = time.monotonic() + _SHUNNED_SECONDS
+        raise outage
+
+    async def play(
+        self, policy: Policy, tasks: Iterable[TaskChoice], *, legal: bool = False, concurrency: int = 64
+    ) -> list[Episode | Outage]:
+        """Play one episode for each entry of `tasks`, and return them in that order.
+
+        An episode that ran out of retries is its `Outage`. The policy may be asked
+        again for an episode that is replayed, so count what is returned, not its calls.
+        """
+        if concurrency < 1:
+            raise ValueError("concurrency must be at least 1")
+        slots = asyncio.Semaphore(concurrency)
+
+        async def one(task: TaskChoice) -> Episode:
+            async def play(client: AsyncClient) -> Episode:
+                episode = Episode([await client.reset(task, legal=legal)], [])
+                while not episode.observations[-1].done:
+                    episode.actions.append(await policy(episode))
+                    episode.observations.append(await client.step(episode.actions[-1]))
+                return episode
+
+            async with slots:
+                return await self.run(task, play)
+
+        return await gather_episodes(map(one, tasks))
+
+    async def _locate(self, index: int) -> str:
+        return self.urls[index]
+
+    def _ask(self, question: Callable[[Endpoint], T]) -> T:
+        for url in self.urls:
+            try:
+                return question(Endpoint(url, self.token))
+            except ConnectionLost as error:
+                lost = error
+        raise lost
+
+
+async def gather_episodes(episodes: Iterable[Awaitable[T]]) -> list[T | Outage]:
+    """Run episodes at once. An outage is a result; any other error cancels the rest."""
+
+    async def settle(episode: Awaitable[T]) -> T | Outage:
+        try:
+            return await episode
+        except Outage as outage:
+            return outage
+
+    running = [asyncio.ensure_future(settle(episode)) for episode in episodes]
+    try:
+        return await asyncio.gather(*running)
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
