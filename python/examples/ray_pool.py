@@ -4,6 +4,7 @@
 """
 
 import asyncio
+import os
 import random
 import sys
 from statistics import mean
@@ -20,7 +21,9 @@ async def random_policy(episode: Episode) -> str:
 
 
 ray.init(address="auto")
-with Pool(2, sys.argv[1:]) as pool:
+# Actors have the environment of their nodes, not this one.
+executor = {name: value for name, value in os.environ.items() if name.startswith(("OPENAI_", "OLLAMA_"))}
+with Pool(2, sys.argv[1:], env=executor) as pool:
     groups = [task.id for task in pool.tasks()[:25] for _ in range(8)]
     played = asyncio.run(pool.play(random_policy, groups, legal=True))
 rewards = [episode.observations[-1].reward for episode in played if isinstance(episode, Episode)]

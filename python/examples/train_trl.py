@@ -37,6 +37,7 @@ trainer = CanvasTrainer(
         temperature=2.0,  # the untrained model repeats one action
         learning_rate=3e-4,
         bf16=False,
+        gradient_checkpointing=False,
         logging_steps=1,
         report_to="none",
     ),

@@ -30,7 +30,7 @@ async def in_lockstep(
     At the end it is called with no requests until it returns False, so that it can
     serve the other processes of a distributed run.
     """
-    # An episode's index with what it wants, or None when it has ended.
+    # An episode puts here the turn that it waits for, or None when it ends.
     events: asyncio.Queue[tuple[Request, asyncio.Event] | None] = asyncio.Queue()
 
     async def sample(episode: int, before: list[int], turn: Turn) -> None:

@@ -9,7 +9,7 @@ import asyncio
 from typing import Any, Self
 
 from websockets.asyncio import client as async_sockets
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync import client as sync_sockets
 
 from flowcanvas import protocol
@@ -57,7 +57,9 @@ class _Session(Endpoint):
             self._playing = not reply.done
         return reply
 
-    def _explain(self, error: Exception) -> CanvasError:
+    def _explain(self, error: Exception, connected: bool) -> CanvasError:
+        if connected and isinstance(error, TimeoutError):
+            return ConnectionLost(f"{self.url}: no reply in {self.timeout:g} s")
         if isinstance(error, InvalidStatus):
             return self.rejection(error.response.status_code, error.response.body)
         return self.lost(error)
@@ -107,6 +109,7 @@ class Client(_Session):
         self.close()
 
     def _renewing(self, request: Request[Reply]) -> Reply:
+        """An old connection may have been closed meanwhile, as idle or by a restart."""
         if self._socket is not None:
             try:
                 return self._exchange(request)
@@ -117,13 +120,14 @@ class Client(_Session):
     def _exchange(self, request: Request[Reply]) -> Reply:
         try:
             if self._socket is None:
-                self._socket = sync_sockets.connect(self.socket_url, **self._socket_options())
+                self._socket = sync_sockets.connect(self.socket_url, **self._socket_options()).__enter__()
             self._socket.send(request.data)
             data = self._socket.recv(self.timeout, decode=False)
         except BaseException as error:
+            connected = self._socket is not None
             self.close()
             if isinstance(error, _SOCKET_ERRORS):
-                raise self._explain(error) from error
+                raise self._explain(error, connected) from error
             raise
         return self._read(request, data)
 
@@ -181,8 +185,9 @@ class AsyncClient(_Session):
                 await self._socket.send(request.data)
                 data = await self._socket.recv(decode=False)
         except BaseException as error:
+            connected = self._socket is not None
             await self.close()
             if isinstance(error, _SOCKET_ERRORS):
-                raise self._explain(error) from error
+                raise self._explain(error, connected) from error
             raise
         return self._read(request, data)

@@ -79,8 +79,10 @@ class Pool(Servers):
         self.close()
 
     async def _locate(self, index: int) -> str:
-        try:
-            self.urls[index] = await asyncio.wait_for(self.actors[index].url.remote(), CONNECT_TIMEOUT)
-        except (RayError, TimeoutError) as error:
-            raise ConnectionLost(f"actor {index} is not serving: {str(error) or 'it does not answer'}") from error
+        if index in self._lost_at:  # its replacement has another port and token
+            try:
+                self.urls[index] = await asyncio.wait_for(self.actors[index].url.remote(), CONNECT_TIMEOUT)
+            except (RayError, TimeoutError) as error:
+                raise ConnectionLost(f"actor {index} is not serving: {str(error) or 'it does not answer'}") from error
+            self._lost_at.pop(index, None)
         return self.urls[index]

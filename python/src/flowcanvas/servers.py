@@ -4,7 +4,9 @@ import asyncio
 import hashlib
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -17,7 +19,8 @@ from flowcanvas.protocol import Observation, Result, Task, TaskChoice
 
 T = TypeVar("T")
 
-_SHUNNED_SECONDS = 10.0
+_Idle = defaultdict[str, list[AsyncClient]]  # by URL
+_SHUNNED_SECONDS = 10.0  # for which a lost server is tried last
 _log = logging.getLogger(__name__)
 
 
@@ -58,7 +61,7 @@ class Servers:
         if not self.urls or retries < 0:
             raise ValueError("there must be at least one server, and retries cannot be negative")
         self.token, self.timeout, self.retries, self.backoff = token, timeout, retries, backoff
-        self._shunned_until = [0.0] * len(self.urls)
+        self._lost_at: dict[int, float] = {}
 
     def metadata(self) -> dict[str, Any]:
         return self._ask(Endpoint.metadata)
@@ -69,28 +72,13 @@ class Servers:
     def ranking(self, task: TaskChoice) -> list[int]:
         """The servers' indices in the order that a task tries them, by rendezvous hashing."""
         key = task.encode() if isinstance(task, str) else msgspec.json.encode(dict(task), order="sorted")
-        now = time.monotonic()
-        return sorted(
-            range(len(self.urls)),
-            key=lambda i: (self._shunned_until[i] > now, hashlib.sha256(b"%d %b" % (i, key)).digest()),
-        )
+        shunned = {i for i, when in self._lost_at.items() if time.monotonic() < when + _SHUNNED_SECONDS}
+        return sorted(range(len(self.urls)), key=lambda i: (i in shunned, hashlib.sha256(b"%d %b" % (i, key)).digest()))
 
     async def run(self, task: TaskChoice, play: Callable[[AsyncClient], Awaitable[T]]) -> T:
         """Call `play` with a client of the task's server until it returns, or raise the last `Outage`."""
-        for retry in range(self.retries + 1):
-            if retry:
-                await asyncio.sleep(self.backoff * 2 ** (retry - 1))
-            for index in self.ranking(task):
-                try:
-                    async with AsyncClient(await self._locate(index), token=self.token, timeout=self.timeout) as client:
-                        return await play(client)
-                except Outage as error:
-                    outage = error
-                _log.warning("an episode ended with no reward: %s", outage)
-                if not isinstance(outage, ConnectionLost):
-                    break
-                self._shunned_until[index] = time.monotonic() + _SHUNNED_SECONDS
-        raise outage
+        async with _idle_clients() as idle:
+            return await self._run(task, play, idle)
 
     async def play(
         self, policy: Policy, tasks: Iterable[TaskChoice], *, legal: bool = False, concurrency: int = 64
@@ -113,9 +101,32 @@ class Servers:
                 return episode
 
             async with slots:
-                return await self.run(task, play)
+                return await self._run(task, play, idle)
 
-        return await gather_episodes(map(one, tasks))
+        async with _idle_clients() as idle:
+            return await gather_episodes(map(one, tasks))
+
+    async def _run(self, task: TaskChoice, play: Callable[[AsyncClient], Awaitable[T]], idle: _Idle) -> T:
+        for retry in range(self.retries + 1):
+            if retry:
+                await asyncio.sleep(self.backoff * 2 ** (retry - 1))
+            for index in self.ranking(task):
+                try:
+                    return await self._attempt(await self._locate(index), play, idle)
+                except Outage as error:
+                    outage = error
+                _log.warning("an episode ended with no reward: %s", outage)
+                if not isinstance(outage, ConnectionLost):
+                    break
+                self._lost_at[index] = time.monotonic()
+        raise outage
+
+    async def _attempt(self, url: str, play: Callable[[AsyncClient], Awaitable[T]], idle: _Idle) -> T:
+        client = idle[url].pop() if idle[url] else AsyncClient(url, token=self.token, timeout=self.timeout)
+        try:
+            return await play(client)
+        finally:
+            idle[url].append(client)
 
     async def _locate(self, index: int) -> str:
         return self.urls[index]
@@ -127,6 +138,16 @@ class Servers:
             except ConnectionLost as error:
                 lost = error
         raise lost
+
+
+@asynccontextmanager
+async def _idle_clients() -> AsyncIterator[_Idle]:
+    """Connecting costs more than a whole episode's steps, so clients wait here for the next."""
+    idle: _Idle = defaultdict(list)
+    try:
+        yield idle
+    finally:
+        await asyncio.gather(*(client.close() for clients in idle.values() for client in clients))
 
 
 async def gather_episodes(episodes: Iterable[Awaitable[T]]) -> list[T | Outage]:
