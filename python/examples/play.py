@@ -1,7 +1,7 @@
 """Build one workflow by hand, and then on eight tasks at once.
 
-    canvas serve &
-    python play.py [URL]
+canvas serve &
+python play.py [URL]
 """
 
 import asyncio

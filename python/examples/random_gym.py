@@ -1,7 +1,7 @@
 """Play random legal actions through Gymnasium.
 
-    canvas serve &
-    python random_gym.py [URL]
+canvas serve &
+python random_gym.py [URL]
 """
 
 import random

@@ -1,6 +1,6 @@
 """Play 200 random episodes on a pool of servers, on a Ray cluster that is already running.
 
-    python ray_pool.py [FLAG OF canvas serve]...
+python ray_pool.py [FLAG OF canvas serve]...
 """
 
 import asyncio

@@ -1,6 +1,6 @@
 """Train SmolLM2-135M as a designer with TRL, on a CPU or a GPU.
 
-    canvas serve &
+    canvas serve --max-turns 12 &
     python train_trl.py --out runs/trl
     canvas eval --policy runs/trl --data starter --limit 32
 

@@ -1,13 +1,13 @@
-"""Times the clients on real edits against a warm cache: python python/tests/bench_client.py"""
+"""Times the clients on real edits against a warm cache: cd python && python -m tests.bench_client"""
 
 import asyncio
 import tempfile
 import time
 from contextlib import contextmanager
 
-from support import ACTIONS, TASK, MockOpenAI, scripted
-
 from flowcanvas import AsyncClient, Client, Server, Servers
+
+from .support import ACTIONS, TASK, MockOpenAI, scripted
 
 EPISODES = 1024
 
@@ -40,16 +40,18 @@ async def concurrent(url, connections):
 
 
 if __name__ == "__main__":
-    with MockOpenAI() as mock, tempfile.TemporaryDirectory() as cache:
-        with Server(*mock.flags(cache), "--log-level", "warn", env=mock.env) as server:
-            blocking(server.url, 10)
-            mock.shutdown()
-            with timed("Client"):
-                blocking(server.url, EPISODES)
-            with timed("Client, with legal actions"):
-                blocking(server.url, EPISODES, legal=True)
-            for connections in (1, 64):
-                with timed(f"AsyncClient x {connections}"):
-                    asyncio.run(concurrent(server.url, connections))
-            with timed("Servers.play, 64 at once"):
-                asyncio.run(Servers(server.url).play(scripted, [TASK] * EPISODES))
+    with (
+        MockOpenAI() as mock,
+        tempfile.TemporaryDirectory() as cache,
+        Server(*mock.flags(cache), "--log-level", "warn", env=mock.env) as server,
+    ):
+        blocking(server.url, 10)
+        with timed("Client"):
+            blocking(server.url, EPISODES)
+        with timed("Client, with legal actions"):
+            blocking(server.url, EPISODES, legal=True)
+        for connections in (1, 64):
+            with timed(f"AsyncClient x {connections}"):
+                asyncio.run(concurrent(server.url, connections))
+        with timed("Servers.play, 64 at once"):
+            asyncio.run(Servers(server.url).play(scripted, [TASK] * EPISODES))

@@ -1,10 +1,14 @@
 import os
+import secrets
+import tempfile
 from contextlib import ExitStack
+from unittest import mock
 
 import pytest
-from support import MockOpenAI
 
 from flowcanvas import Server
+
+from .support import MockOpenAI
 
 # Set before the peers are imported, since several report home by default.
 os.environ |= {
@@ -24,8 +28,8 @@ for name in ("CANVAS_TOKEN", "CANVAS_URL", "RAY_ADDRESS"):
 
 @pytest.fixture
 def executor():
-    with MockOpenAI() as mock:
-        yield mock
+    with MockOpenAI() as server:
+        yield server
 
 
 @pytest.fixture
@@ -43,3 +47,29 @@ def serve(executor, tmp_path_factory):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Two Ray nodes on loopback."""
+    import ray
+    from ray._private.node import Node
+    from ray.cluster_utils import Cluster
+
+    node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 80 << 20, "include_dashboard": False}
+    with (
+        tempfile.TemporaryDirectory(prefix="ray") as folder,  # short, since it holds sockets
+        mock.patch.dict(os.environ, RAY_TMPDIR=folder, RAY_AUTH_TOKEN=secrets.token_hex(32)),
+        # Even with the dashboard and usage statistics off, this process would ask the
+        # cloud metadata addresses where it is, and report that statistics are off.
+        mock.patch.object(Node, "start_api_server"),
+    ):
+        nodes = Cluster(shutdown_at_exit=True)
+        try:
+            nodes.add_node(no_monitor=True, **node)
+            nodes.add_node(**node)
+            ray.init(nodes.address)
+            yield nodes
+        finally:
+            ray.shutdown()
+            nodes.shutdown()

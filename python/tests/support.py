@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
+import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+from flowcanvas import Client
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "python" / "examples"
@@ -64,10 +68,13 @@ class _Handler(BaseHTTPRequestHandler):
         reply["choices"] = [{"index": 0, "message": message, "finish_reason": "stop"}]
         reply["usage"] = {"prompt_tokens": 50, "completion_tokens": 3, "total_tokens": 53}
         if self.server.fails(prompt):
-            status, reply = 403, {"error": {"message": "the mock is down"}}
-        body = json.dumps(reply).encode()
+            status, reply = 400, {"error": {"message": "the mock is down"}}
+        kind, body = "application/json", json.dumps(reply).encode()
+        if status == 200 and request.get("stream"):
+            reply["object"], reply["choices"][0]["delta"] = "chat.completion.chunk", reply["choices"][0].pop("message")
+            kind, body = "text/event-stream", f"data: {json.dumps(reply)}\n\ndata: [DONE]\n\n".encode()
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -78,9 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 def run(*command, env=None, **options):
     """Run a command that must succeed, and return its output."""
-    done = subprocess.run(
-        list(map(str, command)), env=os.environ | (env or {}), capture_output=True, text=True, timeout=600, **options
-    )
+    command, env = list(map(str, command)), os.environ | (env or {})
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=600, check=False, **options)
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
     return done.stdout
 
@@ -97,3 +103,11 @@ def write_tasks(path, *problems):
 
 async def scripted(episode):
     return ACTIONS[len(episode.actions)]
+
+
+def finished_at(url):
+    """How many episodes a server has finished, by its own count."""
+    client = Client(url)
+    request = urllib.request.Request(client.url + "/metrics", headers=client.headers)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as metrics:
+        return int(re.search(r'episodes_total\{stop="finished"\} (\d+)', metrics.read().decode())[1])

@@ -6,9 +6,10 @@ import sys
 import time
 
 import pytest
-from support import ACTIONS, TASK, example, run
 
 from flowcanvas import AsyncClient, CanvasError, Client, ConnectionLost, Outage, Refused, Server
+
+from .support import ACTIONS, TASK, example, run
 
 TOKEN = "a token of 16+ characters/@:"
 
@@ -75,7 +76,7 @@ def test_mistakes_are_refused_and_are_no_outage(connect, server):
 
 
 def test_an_outage_is_an_error(connect, server, executor):
-    executor.fails = lambda prompt: True
+    executor.fails = lambda prompt: "6 * 7" in prompt
     with connect(server.url) as client:
         client.reset(TASK)
         client.step("add Custom")
@@ -184,7 +185,9 @@ def test_a_server_that_cannot_start():
 def test_a_server_ends_with_its_parent(executor, tmp_path):
     script = "import sys, flowcanvas; s = flowcanvas.Server(*sys.argv[1:]); print(s.url, flush=True); input()"
     command = [sys.executable, "-c", script, *executor.flags(tmp_path)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | executor.env) as parent:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | executor.env
+    ) as parent:
         client = Client(parent.stdout.readline().decode().strip())
         assert client.metadata()
         parent.kill()

@@ -1,9 +1,10 @@
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
-from support import ACTIONS, TASK, example
 
 from flowcanvas import Outage
+
+from .support import ACTIONS, TASK, example
 
 ID = "flowcanvas.gym:flowcanvas/Canvas-v0"
 

@@ -2,10 +2,12 @@
 
 import json
 import os
+from itertools import chain
 from pathlib import Path
 
 import pytest
-from support import ACTIONS, TASK, MockOpenAI, run
+
+from .support import ACTIONS, TASK, MockOpenAI, run, write_tasks
 
 TOKEN = "0123456789abcdef"
 PLAY = """
@@ -30,7 +32,7 @@ def url(request, serve):
 
 
 def test_openenv_validate(url):
-    report = json.loads(run(program("OPENENV", "openenv"), "validate", "--url", url))
+    report = json.loads(run(program("OPENENV", "openenv"), "validate", "--json", "--url", url))
     assert report["passed"] and [check["passed"] for check in report["criteria"]] == [True] * 6
 
 
@@ -42,31 +44,29 @@ def test_openenvs_client_plays_an_episode(url):
     assert state["step_count"] == len(ACTIONS)
 
 
-def test_verifiers_runs_an_episode(server, tmp_path):
+def test_verifiers_runs_an_episode(serve, tmp_path):
+    server = serve("--data", write_tasks(tmp_path / "tasks.jsonl", "What is 6 * 7?"))
     with MockOpenAI() as designer:
         script = ["42", *ACTIONS]  # verifiers sends the first as a number
         designer.answer = lambda messages: script[sum(message["role"] == "assistant" for message in messages)]
-        config = {
-            "model": "scripted",
-            "push": False,  # or the run is uploaded
-            "rich": None,
-            "output_dir": str(tmp_path),
-            "run": {"dir": "run"},
-            "client": {"base_url": designer.env["OPENAI_BASE_URL"], "api_key_var": "NO_API_KEY"},
-            "env": {
-                "taskset": {"id": "openenv", "base_url": server.url, "resets": [{"task": TASK}]},
-                "player": {"harness": {"id": "null"}, "runtime": {"type": "subprocess"}},
-            },
+        flags = {
+            "--env.taskset.base-url": server.url,
+            "--env.player.harness.id": "null",
+            "--env.player.runtime.type": "subprocess",
+            "--model": "scripted",
+            "--client.base-url": designer.env["OPENAI_BASE_URL"],
+            "--client.api-key-var": "NO_API_KEY",
+            "--output-dir": tmp_path,
+            "--run.dir": "run",
         }
-        (tmp_path / "eval.json").write_text(json.dumps(config))
         # The harness installs its own dependencies with uv, which it would download if it were not on the PATH.
         uv = Path(os.environ["CANVAS_PEER_PYTHON"]).with_name("uv")
         env = {
             "PATH": f"{uv.parent}:{os.environ['PATH']}",
             "UV_PYTHON_DOWNLOADS": "never",
         }
-        run(program("VERIFIERS", "vf-eval"), "@", tmp_path / "eval.json", env=env)
+        run(program("VERIFIERS", "vf-eval"), "openenv", "--no-push", "--no-rich", *chain(*flags.items()), env=env)
     [episode] = map(json.loads, (tmp_path / "run" / "traces.jsonl").read_text().splitlines())
     [trace] = episode["traces"]
-    assert len(designer.prompts) == len(script)
+    assert trace["ok"] and len(designer.prompts) == len(script)
     assert trace["rewards"]["openenv_reward"]["score"] > 0.9

@@ -1,46 +1,21 @@
 import asyncio
 import os
-import re
-import secrets
 import signal
-import tempfile
 import time
-import urllib.request
 from collections import Counter
+from contextlib import suppress
 from unittest import mock
 
 import psutil
 import pytest
 import ray
-from ray._private.node import Node
-from ray.cluster_utils import Cluster
-from support import ACTIONS, TASK, example, scripted
 
 from flowcanvas import Client, Refused
 from flowcanvas.ray import Pool
 
+from .support import ACTIONS, TASK, example, finished_at, scripted
+
 TASKS = [TASK | {"problem": f"Problem {i}."} for i in range(50)]
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 80 << 20, "include_dashboard": False}
-    with (
-        tempfile.TemporaryDirectory(prefix="ray") as folder,  # short, since it holds sockets
-        mock.patch.dict(os.environ, RAY_TMPDIR=folder, RAY_AUTH_TOKEN=secrets.token_hex(32)),
-        # Even with the dashboard and usage statistics off, this process would ask the
-        # cloud metadata addresses where it is, and report that statistics are off.
-        mock.patch.object(Node, "start_api_server"),
-    ):
-        nodes = Cluster(shutdown_at_exit=True)
-        try:
-            nodes.add_node(no_monitor=True, **node)
-            nodes.add_node(**node)
-            ray.init(nodes.address)
-            yield nodes
-        finally:
-            ray.shutdown()
-            nodes.shutdown()
 
 
 @pytest.fixture
@@ -53,12 +28,15 @@ def inside(actor, function):
     return ray.get(actor.__ray_call__.remote(function))
 
 
-def finished_at(url):
-    """How many episodes a server has finished, by its own count."""
-    client = Client(url)
-    request = urllib.request.Request(client.url + "/metrics", headers=client.headers)
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as metrics:
-        return int(re.search(r'episodes_total\{stop="finished"\} (\d+)', metrics.read().decode())[1])
+def kill(actor, server):
+    """Kill an actor, and wait for its server to follow."""
+    os.kill(actor, signal.SIGKILL)
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(3000):
+            if psutil.Process(server).status() == psutil.STATUS_ZOMBIE:
+                return
+            time.sleep(0.01)
+        pytest.fail("the server outlived its actor")
 
 
 def test_200_episodes_survive_a_killed_actor(pool):
@@ -70,10 +48,7 @@ def test_200_episodes_survive_a_killed_actor(pool):
     async def policy(episode):
         turns[len(episode.actions)] += 1
         if turns.total() == 100 * len(ACTIONS):
-            actor, server = map(psutil.Process, victim)
-            actor.kill()
-            while server.is_running() and server.status() != psutil.STATUS_ZOMBIE:  # it follows its actor
-                time.sleep(0.01)
+            kill(*victim)
         return await scripted(episode)
 
     wanted = [task for task in TASKS for _ in range(4)]

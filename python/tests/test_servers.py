@@ -2,9 +2,10 @@ import asyncio
 from collections import Counter
 
 import pytest
-from support import ACTIONS, TASK, scripted
 
 from flowcanvas import ConnectionLost, Outage, Refused, Servers
+
+from .support import ACTIONS, TASK, MockOpenAI, scripted
 
 
 def tasks(n):
@@ -43,6 +44,14 @@ def test_outages_are_retried_within_a_bound(server, executor):
     never, third_time, at_once = asyncio.run(Servers(server.url, retries=2, backoff=0).play(scripted, tasks(3)))
     assert isinstance(never, Outage) and failures["Problem 0."] == 3
     assert third_time.actions == ACTIONS and third_time.result.parts == at_once.result.parts
+
+
+def test_a_server_whose_executor_is_down_is_passed_over(serve):
+    with MockOpenAI() as down:
+        down.fails = lambda prompt: True
+        servers = Servers([serve(env=down.env).url, serve().url], retries=1, backoff=0)
+        played = asyncio.run(servers.play(scripted, tasks(8)))
+    assert down.prompts and all(episode.result.parts.reward > 0.9 for episode in played)
 
 
 def test_no_server_at_all(server):

@@ -8,29 +8,30 @@ import pytest
 import torch
 from peft import LoraConfig
 from safetensors.torch import load_file
-from support import ACTIONS, MODEL, example, run, write_tasks
 from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 from trl import GRPOConfig, GRPOTrainer
 from trl.generation.vllm_generation import VLLMGeneration
 
-from flowcanvas import Outage, Servers
+from flowcanvas import AsyncClient, Outage, Refused, Servers
 from flowcanvas.chat import load_chat
 from flowcanvas.rollout import Style
 from flowcanvas.trl import CanvasTrainer, RolloutFunc, canvas_reward, task_dataset
+
+from .support import ACTIONS, MODEL, example, run, write_tasks
 
 MASKED = Style(action_mask=True)
 
 
 def test_the_example_trains_an_adapter_that_canvas_evaluates(serve, executor, tmp_path):
-    server = serve("--max-turns", "7", "--lambda", "0.25", "--data", write_tasks(tmp_path / "tasks.jsonl", "A", "B"))
+    server = serve("--max-turns", "5", "--rules", "paper", "--data", write_tasks(tmp_path / "tasks.jsonl", "A", "B"))
     out = tmp_path / "adapter"
-    example("train_trl.py", "--url", server.url, "--out", out, "--steps", 3, "--group", 4)
+    example("train_trl.py", "--url", server.url, "--out", out, "--steps", 3, "--group", 3)
     steps = [log for log in json.loads((out / "trainer_state.json").read_text())["log_history"] if "reward" in log]
     assert len(steps) == 3 and any(log["reward_std"] > 0 and log["grad_norm"] > 0 for log in steps)
     assert all(log["canvas/outages"] == 0 for log in steps)
     assert all(w.any() for name, w in load_file(out / "adapter_model.safetensors").items() if "lora_B" in name)
     card = json.loads((out / "designer.json").read_text())
-    assert (card["max_turns"], card["rules"]["lambda"], card["no_action_mask"]) == (7, 0.25, False)
+    assert (card["max_turns"], card["rules"]["presence"], card["no_action_mask"]) == (5, True, False)
 
     flags = [*executor.flags(tmp_path / "cache"), "--data", tmp_path / "tasks.jsonl", "--json"]
     [result] = json.loads(run(os.environ["CANVAS_BIN"], "eval", "--policy", out, *flags, env=executor.env))["results"]
@@ -39,7 +40,7 @@ def test_the_example_trains_an_adapter_that_canvas_evaluates(serve, executor, tm
 
 @pytest.fixture
 def servers(serve, tmp_path):
-    server = serve("--max-turns", "8", "--data", write_tasks(tmp_path / "tasks.jsonl", "One?", "A longer second one?"))
+    server = serve("--data", write_tasks(tmp_path / "tasks.jsonl", "One?", "A longer second one?"))
     return Servers(server.url, retries=1, backoff=0)
 
 
@@ -50,14 +51,13 @@ def tiny(tmp_path):
     def arguments(**settings):
         torch.manual_seed(0)
         sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-        defaults = {"num_generations": 2, "per_device_train_batch_size": 4, "temperature": 0.6, "max_steps": 1}
+        defaults = {"num_generations": 2, "per_device_train_batch_size": 4, "max_steps": 1}
+        defaults |= {"temperature": 0.6, "max_completion_length": 150}
         return {
             "model": LlamaForCausalLM(LlamaConfig(vocab_size=49152, initializer_range=0.3, **sizes)),
             "processing_class": AutoTokenizer.from_pretrained(MODEL),
             "peft_config": LoraConfig(task_type="CAUSAL_LM"),
-            "args": GRPOConfig(
-                tmp_path, bf16=False, report_to="none", max_completion_length=200, **defaults | settings
-            ),
+            "args": GRPOConfig(tmp_path, bf16=False, report_to="none", **defaults | settings),
         }
 
     return arguments
@@ -100,46 +100,61 @@ def test_masked_turns_are_legal_and_scored_under_the_mask(servers, tiny):
     assert len(set(texts)) > 1 and not any("user\nerror" in text for text in texts)
 
 
-def test_an_outage_is_retried_and_then_left_out(servers, tiny, executor):
-    failed_once = []
+def test_an_outage_is_retried_and_then_left_out(servers, tiny):
+    step, left = AsyncClient.step, {"One?": 4, "A longer second one?": 1}
 
-    def fails(prompt):
-        if "One?" not in prompt and not failed_once:
-            failed_once.append(prompt)
-            return True
-        return "One?" in prompt
+    async def failing(client, text):  # a random designer cannot be relied on to call the executor
+        state = await client.state()
+        if state.step_count == 2 and left[state.task_id]:
+            left[state.task_id] -= 1
+            raise Outage("down")
+        return await step(client, text)
 
-    executor.fails = fails
     trainer = CanvasTrainer(servers=servers, style=MASKED, **tiny(logging_steps=1))
-    batch = train_and_compare(trainer)  # which covers the episode that started again
+    with mock.patch.object(AsyncClient, "step", failing):
+        batch = train_and_compare(trainer)  # which covers the episode that started again
     excluded = ~batch["chosen"].any(dim=1)
-    assert failed_once and excluded.sum() == 2 and not batch["advantages"][excluded].any()
+    assert not any(left.values()) and excluded.sum() == 2 and not batch["advantages"][excluded].any()
     log = trainer.state.log_history[0]
-    assert log["canvas/outages"] == 0.5 and log["reward"] == pytest.approx(log["canvas/structure"] - 1)
-
-    trainer.reward_funcs.append(lambda **_: [1.0] * 4)
-    with pytest.raises(Outage):
-        trainer.rollout_func(["One?", "A longer second one?"], trainer)
-    trainer.reward_funcs.pop()
-    with pytest.raises(Outage):
-        trainer.rollout_func(["One?"], trainer)
+    assert (log["canvas/outages"], log["canvas/gate"]) == (0.5, 0)
+    assert log["reward"] == pytest.approx(log["canvas/structure"] - 1)  # the mean of the other two
 
 
-def test_rollouts_step_at_once_even_in_a_notebook(servers, tiny, executor):
-    trainer, chat = CanvasTrainer(servers=servers, **tiny()), load_chat(MODEL)
-    both, limits = threading.Barrier(2, timeout=30), []
-    executor.fails = lambda prompt: both.wait() < 0  # each call waits for the other task's
+@pytest.fixture
+def with_vllm(servers, tiny):
+    """vLLM needs a GPU, so this trainer's has the signature of TRL's wrapper, and scripted replies."""
+    trainer, chat = CanvasTrainer(servers=servers, **tiny(max_completion_length=512)), load_chat(MODEL)
 
     def generate(prompts, images, num_generations):
-        limits.append(vllm.max_completion_length)
+        assert (vllm.max_completion_length, num_generations) == (Style.turn_tokens, 1)
         turns = [chat.decode(ids).count("<|im_start|>assistant") - 1 for ids in prompts]
         replies = [chat.encode(ACTIONS[turn]) + [chat.end_of_turn] for turn in turns]
         return prompts, replies, [[[-0.5]] * len(reply) for reply in replies], None, None
 
-    # vLLM needs a GPU, so this has the signature of TRL's wrapper and scripted replies.
     vllm = mock.create_autospec(VLLMGeneration, instance=True)
     vllm.generate.side_effect, vllm.max_completion_length = generate, 512
-    trainer.use_vllm, trainer.vllm_generation, trainer.max_completion_length = True, vllm, 512
+    trainer.use_vllm, trainer.vllm_generation = True, vllm
+    return trainer
+
+
+def test_an_outage_that_cannot_be_left_out_is_raised(with_vllm, executor):
+    executor.fails = lambda prompt: "One?" in prompt
+    assert with_vllm.rollout_func(["One?", "A longer second one?"], with_vllm)["stop"] == [None, "finished"]
+    with pytest.raises(Outage):
+        with_vllm.rollout_func(["One?", "One?"], with_vllm)
+    with_vllm.reward_funcs.append(lambda **_: [1.0, 1.0])
+    with pytest.raises(Outage):
+        with_vllm.rollout_func(["One?", "A longer second one?"], with_vllm)
+
+
+def test_an_unknown_task_ends_the_step(with_vllm):
+    with pytest.raises(Refused, match="names no task"):
+        with_vllm.rollout_func(["One?", "What?", "One?"], with_vllm)
+
+
+def test_rollouts_step_at_once_even_in_a_notebook(with_vllm, executor):
+    trainer, vllm, both = with_vllm, with_vllm.vllm_generation, threading.Barrier(2, timeout=30)
+    executor.fails = lambda prompt: both.wait() < 0  # each call waits for the other task's
 
     async def notebook():
         return trainer.rollout_func(["One?", "A longer second one?"], trainer)
@@ -147,7 +162,7 @@ def test_rollouts_step_at_once_even_in_a_notebook(servers, tiny, executor):
     played = asyncio.run(notebook())
     assert played["stop"] == ["finished"] * 2 and all(result["parts"]["gate"] for result in played["result"])
     assert played["logprobs"] == [[-0.5 * mine for mine in mask] for mask in played["env_mask"]]
-    assert (limits, vllm.max_completion_length) == ([Style.turn_tokens] * len(ACTIONS), 512)
+    assert (vllm.generate.call_count, vllm.max_completion_length) == (len(ACTIONS), 512)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from unittest import mock
 
 import pytest
 from hydra import compose, initialize_config_dir
-from support import ACTIONS, EXAMPLES, MODEL
 from verl import DataProto
 from verl.experimental.agent_loop.agent_loop import AgentLoopWorker
 from verl.utils.config import validate_config
@@ -17,6 +16,9 @@ from verl.workers.rollout.replica import TokenOutput
 
 from flowcanvas import Outage
 from flowcanvas.chat import load_chat
+from flowcanvas.ray import Pool
+
+from .support import ACTIONS, EXAMPLES, MODEL, finished_at
 
 RECIPE = EXAMPLES / "verl"
 
@@ -73,10 +75,21 @@ def test_verls_worker_plays_episodes(roll_out, tmp_path):
         assert chat.decode(row["responses"][mine].tolist()) == "".join(f"{action}<|im_end|>" for action in ACTIONS)
         assert (row["rollout_log_probs"] == -0.5 * mine).all()
         assert extra["gate"] and extra["stop"] == "finished"
-        assert row["rm_scores"].sum().item() == pytest.approx(extra["answer"] * (1 - 0.3 * extra["executor_tokens"] / 4000))
+        assert row["rm_scores"].sum().item() == pytest.approx(
+            extra["answer"] * (1 - 0.3 * extra["executor_tokens"] / 4000)
+        )
         assert (extra["min_global_steps"], extra["max_global_steps"]) == (0, len(ACTIONS) - 1)
     card = json.loads((tmp_path / "designer.json").read_text())
     assert card["no_action_mask"] and 16 + card["think_tokens"] + card["prompt_tokens"] == 512
+
+
+def test_the_loop_can_run_its_own_pool(roll_out, cluster, executor, tmp_path):
+    pool = {"size": 1, "flags": executor.flags(tmp_path / "cache"), "env": executor.env, "name": "loop"}
+    loop = {"name": "canvas", "_target_": "flowcanvas.verl.CanvasAgentLoop", "turn_tokens": 512, "pool": pool}
+    (tmp_path / "pool.yaml").write_text(json.dumps([loop]))
+    with Pool(**pool) as shared:
+        out = roll_out("actor_rollout_ref.rollout.agent.agent_loop_config_path=pool.yaml")
+        assert finished_at(shared.urls[0]) == len(out) == 4
 
 
 def test_limits(roll_out):

@@ -1,6 +1,6 @@
 """Write what verl and `canvas eval` need from a running server into the current folder.
 
-    python prepare.py [URL]
+python prepare.py [URL]
 """
 
 import sys

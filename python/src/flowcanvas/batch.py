@@ -81,7 +81,9 @@ class ModelSampler:
         with torch.no_grad():
             self._arrange(requests)
             while not all(request.turn.done for request in requests):
-                unread = [[] if turn.done else (before + turn.ids)[len(self._read[i]) :] for i, before, turn in requests]
+                unread = [
+                    [] if turn.done else (before + turn.ids)[len(self._read[i]) :] for i, before, turn in requests
+                ]
                 self._choose([request.turn for request in requests], self._forward(unread))
         return True
 
@@ -116,11 +118,11 @@ class ModelSampler:
             input_ids=ids,
             attention_mask=self._attended,
             position_ids=(self._attended.cumsum(1)[:, -width:] - 1).clamp(min=0),
-            past_key_values=self._cache,
+            cache=self._cache,
             use_cache=True,
             logits_to_keep=1,
         )
-        self._cache = output.past_key_values
+        self._cache = output.cache
         for read, row in zip(self._read.values(), unread, strict=True):
             read += row
         return output.logits[:, -1]

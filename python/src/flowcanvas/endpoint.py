@@ -57,7 +57,9 @@ class Endpoint:
         method, data = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
         try:
             with closing(connect(self._host, timeout=CONNECT_TIMEOUT)) as connection:
-                connection.request(method, self._path + route, data, self.headers | {"Content-Type": "application/json"})
+                connection.request(
+                    method, self._path + route, data, self.headers | {"Content-Type": "application/json"}
+                )
                 response = connection.getresponse()
                 reply = response.read()
         except (OSError, http.client.HTTPException) as error:

@@ -16,11 +16,10 @@ from flowcanvas.servers import Servers
 
 
 class _Host:
-    """The actor. Its server listens on the node's address, behind a token of its own."""
+    """The actor. Its server listens on the node's address, behind the token in `env`."""
 
     def __init__(self, flags: Sequence[str], binary: str | None, env: Mapping[str, str]) -> None:
-        self._flags, self._binary, self._token = flags, binary, secrets.token_hex(16)
-        self._env = {**env, "CANVAS_TOKEN": self._token}
+        self._flags, self._binary, self._env = flags, binary, env
         self._server: Server | None = None
 
     def url(self) -> str:
@@ -32,7 +31,7 @@ class _Host:
             address = ray.util.get_node_ip_address()
             host = f"[{address}]" if ":" in address else address
             self._server = Server(*self._flags, listen=f"{host}:0", binary=self._binary, env=self._env)
-        return self._server.url.replace("//", f"//canvas:{self._token}@", 1)
+        return self._server.url.replace("//", f"//canvas:{self._env['CANVAS_TOKEN']}@", 1)
 
 
 class Pool(Servers):
@@ -57,8 +56,9 @@ class Pool(Servers):
     ) -> None:
         settings = {"num_cpus": 1, "scheduling_strategy": "SPREAD", "max_restarts": -1, **(actor_options or {})}
         host, name = ray.remote(_Host), name or uuid4().hex
+        env = {**(env or {}), "CANVAS_TOKEN": secrets.token_hex(16)}
         self.actors: list[Any] = [
-            host.options(name=f"canvas-{name}-{i}", get_if_exists=True, **settings).remote(flags, binary, env or {})
+            host.options(name=f"canvas-{name}-{i}", get_if_exists=True, **settings).remote(flags, binary, env)
             for i in range(size)
         ]
         try:
@@ -79,7 +79,7 @@ class Pool(Servers):
         self.close()
 
     async def _locate(self, index: int) -> str:
-        if index in self._lost_at:  # its replacement has another port and token
+        if index in self._lost_at:  # its replacement has another port
             try:
                 self.urls[index] = await asyncio.wait_for(self.actors[index].url.remote(), CONNECT_TIMEOUT)
             except (RayError, TimeoutError) as error:

@@ -44,8 +44,9 @@ class Servers:
 
     A task always goes to the same server, whose cache its rollouts then share. If
     that one is lost, only its tasks move. An episode that meets an outage is played
-    again from its start, up to `retries` times, after a pause that starts at
-    `backoff` seconds and doubles. Moving on from a lost server is free of both.
+    again from its start, on the next server, up to `retries` times, after a pause
+    that starts at `backoff` seconds and doubles. Moving on from a lost server takes
+    neither a retry nor a pause.
     """
 
     def __init__(
@@ -107,16 +108,19 @@ class Servers:
             return await gather_episodes(map(one, tasks))
 
     async def _run(self, task: TaskChoice, play: Callable[[AsyncClient], Awaitable[T]], idle: _Idle) -> T:
+        outages = 0  # of executors; after each, the next server's gets a try
         for retry in range(self.retries + 1):
             if retry:
                 await asyncio.sleep(self.backoff * 2 ** (retry - 1))
-            for index in self.ranking(task):
+            ranking, first = self.ranking(task), outages % len(self.urls)
+            for index in ranking[first:] + ranking[:first]:
                 try:
                     return await self._attempt(await self._locate(index), play, idle)
                 except Outage as error:
                     outage = error
                 _log.warning("an episode ended with no reward: %s", outage)
                 if not isinstance(outage, ConnectionLost):
+                    outages += 1
                     break
                 self._lost_at[index] = time.monotonic()
         raise outage

@@ -59,7 +59,7 @@ class CanvasAgentLoop(AgentLoopBase):  # type: ignore[misc]
 
     async def run(self, sampling_params: dict[str, Any], **row: Any) -> AgentLoopOutput:
         task = (row.get("extra_info") or {}).get("task_id")
-        if not isinstance(task, str):
+        if not task:
             raise ValueError("each row needs the id of one of the server's tasks as extra_info.task_id; see task_row")
         return await self.servers.run(task, lambda client: self._play(client, task, sampling_params))
 
