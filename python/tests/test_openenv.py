@@ -2,7 +2,6 @@
 
 import json
 import os
-from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -17,6 +16,13 @@ task, actions = json.load(sys.stdin)
 with GenericEnvClient(base_url=sys.argv[1]).sync() as env:
     results = [env.reset(task=task)] + [env.step({"text": text}) for text in actions]
     print(json.dumps([[r.observation, r.reward, r.done] for r in results] + [env.state()]))
+"""
+VERIFIERS = """
+model = "scripted"
+push = false
+client = {{ base_url = "{designer}", api_key_var = "NO_API_KEY" }}
+env.taskset = {{ id = "openenv", base_url = "{url}", resets = [{{ seed = 0 }}] }}
+env.player = {{ harness.id = "null", runtime.type = "subprocess" }}
 """
 
 
@@ -49,23 +55,25 @@ def test_verifiers_runs_an_episode(serve, tmp_path):
     with MockOpenAI() as designer:
         script = ["42", *ACTIONS]  # verifiers sends the first as a number
         designer.answer = lambda messages: script[sum(message["role"] == "assistant" for message in messages)]
-        flags = {
-            "--env.taskset.base-url": server.url,
-            "--env.player.harness.id": "null",
-            "--env.player.runtime.type": "subprocess",
-            "--model": "scripted",
-            "--client.base-url": designer.env["OPENAI_BASE_URL"],
-            "--client.api-key-var": "NO_API_KEY",
-            "--output-dir": tmp_path,
-            "--run.dir": "run",
-        }
+        config = tmp_path / "canvas.toml"
+        config.write_text(VERIFIERS.format(url=server.url, designer=designer.env["OPENAI_BASE_URL"]))
         # The harness installs its own dependencies with uv, which it would download if it were not on the PATH.
         uv = Path(os.environ["CANVAS_PEER_PYTHON"]).with_name("uv")
         env = {
             "PATH": f"{uv.parent}:{os.environ['PATH']}",
             "UV_PYTHON_DOWNLOADS": "never",
         }
-        run(program("VERIFIERS", "vf-eval"), "openenv", "--no-push", "--no-rich", *chain(*flags.items()), env=env)
+        run(
+            program("VERIFIERS", "vf-eval"),
+            "@",
+            config,
+            "--no-rich",
+            "--output-dir",
+            tmp_path,
+            "--run.dir",
+            "run",
+            env=env,
+        )
     [episode] = map(json.loads, (tmp_path / "run" / "traces.jsonl").read_text().splitlines())
     [trace] = episode["traces"]
     assert trace["ok"] and len(designer.prompts) == len(script)
