@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"flowcanvas/datasets"
 	"flowcanvas/env"
@@ -77,6 +78,15 @@ type Plan struct {
 	Paid     func() int64   // executor tokens paid for so far; may be nil
 	// Progress hears, from one goroutine at a time, how many episodes have ended. It may be nil.
 	Progress func(done, total int)
+}
+
+// First cuts a set to its first n tasks, unless n is 0, and has reports say so.
+func First(set datasets.Set, n int) datasets.Set {
+	if n > 0 && n < len(set.Tasks) {
+		set.Note = strings.TrimSpace(fmt.Sprintf("%s Only the first %d of its %d tasks were used.", set.Note, n, len(set.Tasks)))
+		set.Tasks = set.Tasks[:n]
+	}
+	return set
 }
 
 // Validate names a setting that is out of range.

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -34,7 +35,7 @@ func (m *model) Complete(_ context.Context, r executor.Request) (executor.Reply,
 	m.calls.Add(1)
 	var puzzle int
 	if found := puzzleNumber.FindStringSubmatch(asked(r)); found != nil {
-		fmt.Sscan(found[1], &puzzle)
+		puzzle, _ = strconv.Atoi(found[1])
 	}
 	text, err := m.say(puzzle, r)
 	return executor.Reply{Text: text, PromptTokens: 90 + strings.Count(asked(r), "!"), OutputTokens: 10}, err

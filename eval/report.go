@@ -3,7 +3,6 @@ package eval
 import (
 	"fmt"
 	"math"
-	"strings"
 )
 
 // budgetTolerance is how far self-consistency may miss its budget without a note.
@@ -32,10 +31,10 @@ type Data struct {
 func (e *evaluation) report() Report {
 	report := Report{Version: formatVersion, Comparisons: e.comparisons(), Data: e.data, Notes: []string{}}
 	for _, set := range e.data {
-		if set.Sample {
-			report.notef("%s is only a sample, so its scores do not compare with published ones. %s", set.Name, set.Note)
-		} else if set.Note != "" {
+		if set.Note != "" {
 			report.notef("%s: %s", set.Name, set.Note)
+		} else if set.Sample {
+			report.notef("%s is only a sample.", set.Name)
 		}
 	}
 	if apart := len(e.tasks) - len(e.scored(e.everything()).tasks); apart > 0 {
@@ -54,7 +53,7 @@ func (e *evaluation) report() Report {
 }
 
 func (r *Report) notef(format string, args ...any) {
-	r.Notes = append(r.Notes, strings.TrimSpace(fmt.Sprintf(format, args...)))
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
 func (r *Report) noteResult(result Result) {
@@ -72,6 +71,11 @@ func (r *Report) noteResult(result Result) {
 }
 
 func (r *Report) noteBudget(p *pass, all group) {
+	if subject := p.row.matches; subject != nil {
+		if own := subject.passes[Plain].meanCount(all, func(o *outcome) int { return o.designerTokens }); own > 0 {
+			r.notef("The designer %s also used %.0f tokens of its own a task, which self-consistency was not given.", subject.Name, own)
+		}
+	}
 	budget, spent := p.meanCount(all, func(o *outcome) int { return o.setting.Tokens }), p.mean(all, tokens)
 	if budget > 0 && math.Abs(spent/budget-1) > budgetTolerance {
 		r.notef("%s spent %.0f tokens a task on a budget of %.0f: it draws whole samples, and at least one.", p.row.Name, spent, budget)

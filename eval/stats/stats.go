@@ -91,7 +91,8 @@ func effectiveSize(set []Observation, mean float64) float64 {
 	var squaredSizes, jackknife float64
 	for _, c := range clusters {
 		squaredSizes += c.size * c.size
-		jackknife += (count - 1) / count * math.Pow(c.residual/(n-c.size), 2)
+		shift := c.residual / (n - c.size) // of the mean, were this cluster left out
+		jackknife += (count - 1) / count * shift * shift
 	}
 	least := n * n / squaredSizes
 	if least < 2 || scatter < 1e-12 { // the data cannot show how alike a cluster's tasks are

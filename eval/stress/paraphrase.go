@@ -22,20 +22,18 @@ var (
 	request = regexp.MustCompile(`(?m)(?:^|[.!?:] +)(\pL(?:[^.!?:\n\x60]|[.:]\d){15,400}(?:[.?]|$))`)
 	// fact is what a paraphrase must keep: a number, a formula, an identifier, a name or a negation.
 	fact = regexp.MustCompile(`\$[^$]+\$|\d+(?:[.,]\d+)*|\w+_\w+| \p{Lu}\pL*|\b(?:not|no|never|except)\b`)
-	// source marks a text as Python, to which only comments can be added.
-	source = regexp.MustCompile(`^\s*(?:def|class|from|import) `)
 )
 
 // Paraphrase returns a problem's text with its question in other words: its last
 // sentence that asks something, or else its first. The executor writes them. If they
 // lose or add a fact, or there is no such sentence, the result is [Reframe]'s.
-// What a label task quotes is the very thing to be judged, so it is only reframed.
 func Paraphrase(ctx context.Context, writer executor.Executor, p datasets.Problem) (string, error) {
-	from, to := question(p.Text)
-	if from == to || p.Kind == datasets.Label || source.MatchString(p.Text) {
+	own := strings.TrimPrefix(p.Text, p.Preamble)
+	from, to := question(own)
+	if from == to || isSource(p) {
 		return Reframe(p), nil
 	}
-	original := p.Text[from:to]
+	original := own[from:to]
 	for try := range paraphraseTries {
 		reply, err := writer.Complete(ctx, executor.Request{
 			Messages: []executor.Message{
@@ -54,7 +52,7 @@ func Paraphrase(ctx context.Context, writer executor.Executor, p datasets.Proble
 			return "", err
 		}
 		if text := strings.TrimSpace(reply.Text); !reply.Truncated && faithful(original, text) {
-			return p.Text[:from] + text + p.Text[to:], nil
+			return p.Text[:len(p.Text)-len(own)+from] + text + own[to:], nil
 		}
 	}
 	return Reframe(p), nil
@@ -84,12 +82,20 @@ func faithful(original, text string) bool {
 
 // Reframe puts a problem as a person might, without touching its own words.
 func Reframe(p datasets.Problem) string {
+	if p.Kind == datasets.Label { // a tone of its own could change the right label
+		return preface(p, "What follows is quoted in full.")
+	}
 	return preface(p, "I have been stuck on this for a while. Could you work it out for me?")
+}
+
+// isSource reports whether a problem is Python that runs with its solution, and so can take only comments.
+func isSource(p datasets.Problem) bool {
+	return p.EntryPoint != "" && strings.Contains(p.Text, "def "+p.EntryPoint)
 }
 
 // preface puts lines of prose before a problem.
 func preface(p datasets.Problem, prose string) string {
-	if source.MatchString(p.Text) {
+	if isSource(p) {
 		prose = "# " + strings.ReplaceAll(prose, "\n", "\n# ")
 	}
 	return prose + "\n" + p.Text

@@ -42,7 +42,7 @@ func FuzzQuestion(f *testing.F) {
 }
 
 func TestOnlyFaithfulParaphrasesAreKept(t *testing.T) {
-	p := datasets.Problem{Kind: datasets.Math, Text: "Ann has 9 hats. How many hats does Ann have after selling 4?"}
+	p := datasets.Problem{Kind: datasets.Math, Preamble: "Be brief.\n\n", Text: "Be brief.\n\nAnn has 9 hats. How many hats does Ann have after selling 4?"}
 	for reply, kept := range map[string]bool{
 		"After selling 4, how many hats has Ann got?":           true,
 		"After selling 5, how many hats has Ann got?":           false,
@@ -56,7 +56,7 @@ func TestOnlyFaithfulParaphrasesAreKept(t *testing.T) {
 	} {
 		want := Reframe(p)
 		if kept {
-			want = "Ann has 9 hats. " + reply
+			want = "Be brief.\n\nAnn has 9 hats. " + reply
 		}
 		if got, err := Paraphrase(t.Context(), parrot(reply), p); err != nil || got != want {
 			t.Errorf("%q: got %q, %v", reply, got, err)
@@ -65,7 +65,7 @@ func TestOnlyFaithfulParaphrasesAreKept(t *testing.T) {
 }
 
 func TestCodeStaysCode(t *testing.T) {
-	p := datasets.Problem{Kind: datasets.Code, Text: "import math\n\ndef root(n):\n    \"\"\"Is it whole? Return the whole part of the root.\"\"\"\n"}
+	p := datasets.Problem{Kind: datasets.Code, EntryPoint: "root", Text: "import math\n\ndef root(n):\n    \"\"\"Is it whole? Return the whole part of the root.\"\"\"\n"}
 	reworded, err := Paraphrase(t.Context(), parrot("Give back the whole part of the root."), p)
 	for _, text := range []string{reworded, Distract(p, "", 1), Distract(p, "Two\nlines", 1)} {
 		added, intact := strings.CutSuffix(text, p.Text)
