@@ -17,6 +17,17 @@ import (
 // ErrTestOnly is the error for another split of a benchmark that has only a test split.
 var ErrTestOnly = errors.New("it is for testing only")
 
+func (b *benchmark) testOnly() bool { return b.train == nil && b.byID == nil }
+
+// TestOnly reports whether t says that it is from a benchmark that has only a test split.
+func (t Task) TestOnly() bool {
+	b := benchmarks[sourceName(t.Source)]
+	return b != nil && b.testOnly() || strings.HasPrefix(t.ID, humanEvalID)
+}
+
+// humanEvalID starts the ids of HumanEval, which are used as they are.
+const humanEvalID = "HumanEval/"
+
 // A selection says which tasks of a part make up a split.
 type selection struct {
 	part *part
@@ -34,7 +45,7 @@ func (b *benchmark) load(ctx context.Context, set *Set, opt Options) error {
 	}
 	folder := cmp.Or(b.folder, set.Name)
 	local := func(p *part) []string { return p.find(opt.Dir, folder) }
-	if set.Split != Test && b.train == nil && b.byID == nil {
+	if set.Split != Test && b.testOnly() {
 		return fmt.Errorf("%s has no %s split: %w", set.Name, set.Split, ErrTestOnly)
 	}
 	from := b.selection(set.Split, benchmarks[folder].hasOnlySample(local))
@@ -70,7 +81,7 @@ func (b *benchmark) load(ctx context.Context, set *Set, opt Options) error {
 	}
 	for i, d := range drafts {
 		if from.keep(d) && (b.abstain || !d.Gold.Unanswerable) {
-			if d.ID = cmp.Or(d.ID, strconv.Itoa(i)); !strings.HasPrefix(d.ID, "HumanEval/") {
+			if d.ID = cmp.Or(d.ID, strconv.Itoa(i)); !strings.HasPrefix(d.ID, humanEvalID) {
 				d.ID = set.Name + "/" + path.Join(from.name, strings.TrimPrefix(d.ID, from.name+"/"))
 			}
 			d.Source, d.Problem.MayAbstain = set.Name, b.abstain

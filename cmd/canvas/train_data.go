@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,17 +22,16 @@ func (t *training) loadData(c *cli.Context) (data trainingData, err error) {
 	if len(specs) == 0 {
 		specs = []string{"starter"}
 	}
-	sets, err := t.load(c, specs, datasets.Train, t.limit)
-	if err != nil {
-		return data, err
-	}
-	data.train = sets
-	for _, set := range sets {
-		if set.Split == datasets.Test && !t.allowTest {
-			return data, usagef("%s:test is a test split, and scores on it mean nothing once trained on; pass --train-on-test if you mean it", set.Name)
+	for _, spec := range specs {
+		set, err := t.loadTraining(c, spec)
+		if err != nil {
+			return data, err
+		}
+		if data.train = append(data.train, set); set.Note != "" {
+			sayf("%s: %s", set.Name, set.Note)
 		}
 		name := set.Name
-		if !slices.Contains(datasets.Names(), name) {
+		if datasets.IsFile(name) {
 			name = absolute(name)
 		}
 		if set.Split == "" {
@@ -49,4 +49,32 @@ func (t *training) loadData(c *cli.Context) (data trainingData, err error) {
 		}
 	}
 	return data, nil
+}
+
+// loadTraining reads one --data, and keeps test tasks out of it unless the user allows them.
+func (t *training) loadTraining(c *cli.Context, spec string) (datasets.Set, error) {
+	const hint = "scores on it mean nothing once trained on; pass --train-on-test if you mean it"
+	sets, err := t.load(c, []string{spec}, datasets.Train, 0)
+	if errors.Is(err, datasets.ErrTestOnly) {
+		if !t.allowTest {
+			return datasets.Set{}, usagef("%w, and %s", err, hint)
+		}
+		sets, err = t.load(c, []string{spec}, datasets.Test, 0)
+	}
+	if err != nil {
+		return datasets.Set{}, err
+	}
+	set, all := sets[0], len(sets[0].Tasks)
+	if t.allowTest {
+		return firstTasks(set, t.limit), nil
+	}
+	switch set.Tasks = slices.DeleteFunc(set.Tasks, datasets.Task.TestOnly); {
+	case set.Split == datasets.Test:
+		return set, usagef("%s:test is a test split, and %s", set.Name, hint)
+	case len(set.Tasks) == 0:
+		return set, usagef("%s holds a benchmark that is for testing only, and %s", set.Name, hint)
+	case len(set.Tasks) < all:
+		sayf("leaving out the %d tasks of %s that come from benchmarks for testing only; --train-on-test keeps them", all-len(set.Tasks), set.Name)
+	}
+	return firstTasks(set, t.limit), nil
 }

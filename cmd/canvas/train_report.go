@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
 
+	"flowcanvas/datasets"
 	"flowcanvas/eval"
 	"flowcanvas/grpo"
 	"flowcanvas/internal/rundir"
@@ -61,7 +63,11 @@ func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err er
 	for _, spec := range t.library.Executors() {
 		args = append(args, "--allow-executor", spec)
 	}
-	next := commandLine(c, args, "data-dir", "cache-dir", "executor", "executor-seed", "max-tokens")
+	repeat := []string{"data-dir", "cache-dir", "executor", "executor-seed", "max-tokens", "price", "concurrency", "requests-per-minute", "tokens-per-minute", "grader"}
+	if slices.ContainsFunc(data.tests, datasets.IsFile) {
+		repeat = append(repeat, fileFlagNames...)
+	}
+	next := commandLine(c, args, repeat...)
 	if t.json {
 		return printJSON(map[string]any{"out": t.out, "steps": t.recipe.Steps, "results": results, "next": next})
 	}
@@ -78,19 +84,32 @@ func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err er
 // commandLine is a command to paste, starting as this one was started. It repeats
 // each of the named flags that differs from its default and from its variable.
 func commandLine(c *cli.Context, args []string, repeat ...string) string {
-	defaults := newOptions()
-	usual := map[string]any{
-		"data-dir": os.Getenv("CANVAS_DATA_DIR"), "cache-dir": cmp.Or(os.Getenv("CANVAS_CACHE_DIR"), defaults.cacheDir),
-		"executor": defaults.executor, "executor-seed": defaults.executorSeed, "max-tokens": defaults.maxTokens,
-	}
-	for _, name := range repeat {
-		if value := c.Value(name); value != usual[name] {
-			args = append(args, "--"+name, fmt.Sprint(value))
-		}
-	}
 	program := shellescape.Quote(os.Args[0])
 	if strings.Contains(os.Args[0], "go-build") {
 		program = "go run ./cmd/canvas"
 	}
-	return program + " " + shellescape.QuoteCommand(args)
+	return program + " " + shellescape.QuoteCommand(append(args, changedFlags(c, repeat)...))
+}
+
+// changedFlags returns the arguments that give the named flags the values that they have
+// now, where those are not what they would have anyway.
+func changedFlags(c *cli.Context, names []string) (args []string) {
+	defaults := newOptions()
+	usual := map[string]any{
+		"data-dir": os.Getenv("CANVAS_DATA_DIR"), "cache-dir": cmp.Or(os.Getenv("CANVAS_CACHE_DIR"), defaults.cacheDir),
+		"executor": defaults.executor, "executor-seed": defaults.executorSeed, "max-tokens": defaults.maxTokens,
+		"concurrency": defaults.limits.Concurrency,
+	}
+	for _, name := range names {
+		value := c.Value(name)
+		want, known := usual[name]
+		if _, repeats := value.(cli.StringSlice); repeats {
+			for _, item := range c.StringSlice(name) {
+				args = append(args, "--"+name, item)
+			}
+		} else if known && value != want || !known && value != nil && value != "" && value != 0 {
+			args = append(args, "--"+name, fmt.Sprint(value))
+		}
+	}
+	return args
 }
