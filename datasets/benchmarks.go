@@ -52,7 +52,7 @@ func (b *benchmark) load(ctx context.Context, set *Set, opt Options) error {
 	paths := local(from.part)
 	var drafts []*draft
 	var total int
-	read := func(paths ...string) (n int, err error) {
+	read := func(paths ...string) (_ int, err error) {
 		drafts, total, err = b.read(paths)
 		return total, err
 	}

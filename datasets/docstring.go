@@ -32,6 +32,7 @@ func docExamples(prompt, entry string) []string {
 
 // literal cuts the Python literal that opens s, on one line. It is empty if there is none.
 func literal(s string) (value, rest string) {
+	var text strings.Builder
 	for depth := 0; ; {
 		raw := literalToken.FindString(s)
 		token := strings.TrimSpace(raw)
@@ -48,11 +49,11 @@ func literal(s string) (value, rest string) {
 				return "", s
 			}
 		}
-		if value += token; token == "" || depth < 0 || token == `""` && strings.HasPrefix(s, `"`) {
+		if text.WriteString(token); token == "" || depth < 0 || token == `""` && strings.HasPrefix(s, `"`) {
 			return "", s
 		}
 		if depth == 0 {
-			return value, s
+			return text.String(), s
 		}
 	}
 }

@@ -29,9 +29,6 @@ func (o FileOptions) Validate() error {
 	if n := len(newLabelSet(o.Labels).names); n == 1 || n > maxLabels {
 		return fmt.Errorf("classification needs 2 to %d different labels, not %d", maxLabels, n)
 	}
-	if slices.ContainsFunc(o.ProblemColumns, func(name string) bool { return columnName(name) == columnName(o.AnswerColumn) }) {
-		return fmt.Errorf("the column %q cannot be both the problem and the answer", o.AnswerColumn)
-	}
 	_, err := o.reader()
 	return err
 }
@@ -70,6 +67,9 @@ func readDrafts(drafts []*draft, path string, rr rowReader, p parser, forgive fu
 					return err
 				}
 				continue
+			}
+			if len(drafts) == maxTasks {
+				return fmt.Errorf("there are more than %d tasks", maxTasks)
 			}
 			d.at, drafts = at, append(drafts, d)
 		}
@@ -148,7 +148,11 @@ func reading(d *draft, h habits) string {
 	if kind == Code || d.Problem.Kind != "" && d.from.answer == "ground_truth" {
 		return ""
 	}
-	text := fmt.Sprintf("%s tasks, with the problem in %s and the answer in %s", kind, strings.Join(d.from.problem, " and "), d.from.answer)
+	text := fmt.Sprintf("%s tasks, with the problem in %s", kind, strings.Join(d.from.problem, " + "))
+	if d.from.passage != "" {
+		text += ", its passage in " + d.from.passage
+	}
+	text += " and the answer in " + d.from.answer
 	if kind == Label && d.Problem.Labels == nil {
 		text += fmt.Sprintf(" (%.200s)", strings.Join(h.labels.names, ", "))
 	}

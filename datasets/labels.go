@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // maxLabels bounds the classes of a task, all of which each prompt lists.
@@ -15,10 +17,13 @@ type labelSet struct {
 	index map[string]string
 }
 
+// labelKey is the same for "Bug", "bug." and other ways to type one label.
+func labelKey(name string) string { return strings.TrimRight(fold(width.Fold.String(name)), ".") }
+
 func newLabelSet(names []string) labelSet {
 	s := labelSet{index: map[string]string{}}
 	for _, name := range names {
-		if key := fold(name); s.index[key] == "" {
+		if key := labelKey(name); s.index[key] == "" {
 			s.names, s.index[key] = append(s.names, name), name
 		}
 	}
@@ -26,20 +31,22 @@ func newLabelSet(names []string) labelSet {
 	return s
 }
 
-// labelsIn returns the answers that the rows give, in alphabetical order.
+// labelsIn returns the answers that the rows give, in alphabetical order and each in its commonest spelling.
 func labelsIn(drafts []*draft) labelSet {
-	seen := map[string]bool{}
+	uses := map[string]int{}
 	var names []string
 	for _, d := range drafts {
 		if kind := d.Problem.Kind; kind != "" && kind != Label {
 			continue
 		}
 		for _, name := range d.Gold.Answers {
-			if !seen[name] {
-				seen[name], names = true, append(names, words(name))
+			name = words(name)
+			if uses[name]++; uses[name] == 1 {
+				names = append(names, name)
 			}
 		}
 	}
+	slices.SortStableFunc(names, func(a, b string) int { return uses[b] - uses[a] })
 	s := newLabelSet(names)
 	slices.SortFunc(s.names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 	return s
@@ -55,7 +62,7 @@ func (d *draft) settleLabel(labels labelSet) error {
 	}
 	d.Problem.Labels, d.Gold.Unanswerable = labels.names, false
 	for i, given := range d.Gold.Answers {
-		if d.Gold.Answers[i] = labels.index[fold(given)]; d.Gold.Answers[i] == "" {
+		if d.Gold.Answers[i] = labels.index[labelKey(given)]; d.Gold.Answers[i] == "" {
 			return fmt.Errorf("the label %.40q is not one of %.200s", given, strings.Join(labels.names, ", "))
 		}
 	}

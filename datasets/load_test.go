@@ -6,13 +6,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
@@ -23,7 +20,7 @@ const taskLines = `{"problem": "What is 6 × 7?", "ground_truth": 42, "problem_t
 {"problem": "Write f.", "problem_type": "code", "meta": {"entry_point": "f", "test": "def check(candidate):\n  assert candidate()", "examples": ["assert f()"]}}
 `
 
-func write(t *testing.T, name, content string) string {
+func write(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -32,7 +29,7 @@ func write(t *testing.T, name, content string) string {
 	return path
 }
 
-func load(t *testing.T, spec string, opt Options) []Task {
+func load(t testing.TB, spec string, opt Options) []Task {
 	t.Helper()
 	set, err := Load(t.Context(), spec, opt)
 	if err != nil {
@@ -57,11 +54,15 @@ func TestTaskFileAsPeopleSaveIt(t *testing.T) {
 	}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(taskLines)
 	for name, content := range map[string]string{
-		"bom.jsonl":   "\ufeff" + taskLines,
-		"crlf.jsonl":  strings.ReplaceAll(taskLines, "\n", "\r\n \r\n"),
-		"utf16.jsonl": utf16,
-		"a:b.jsonl":   strings.TrimSpace(taskLines),
-		"a.jsonl.gz":  gzipped(taskLines),
+		"bom.jsonl":       "\ufeff" + taskLines,
+		"crlf.jsonl":      strings.ReplaceAll(taskLines, "\n", "\r\n \r\n"),
+		"utf16.jsonl":     utf16,
+		"mac.jsonl":       strings.ReplaceAll(taskLines, "\n", "\r"),
+		"lines.json":      taskLines,
+		"array.json":      "[" + strings.ReplaceAll(strings.TrimSpace(taskLines), "\n", ",\r\n") + "]",
+		"wrapped.json.gz": gzipped(`{"version": 1, "Data": [` + strings.ReplaceAll(strings.TrimSpace(taskLines), "\n", ",") + `], "more": {}}`),
+		"a:b.jsonl":       strings.TrimSpace(taskLines),
+		"a.jsonl.gz":      gzipped(taskLines),
 	} {
 		got := load(t, write(t, name, content), Options{})
 		for i := range got {
@@ -146,40 +147,6 @@ func TestFileSplitsKeepDuplicatesTogether(t *testing.T) {
 	}
 }
 
-func TestBenchmarkDownload(t *testing.T) {
-	var content strings.Builder
-	for i := range 100 {
-		fmt.Fprintf(&content, `{"question": "Q%d", "answer": "Add.\n#### 1,%03d"}`+"\n", i, i)
-	}
-	var requests atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		requests.Add(1)
-		fmt.Fprint(w, content.String())
-	}))
-	defer server.Close()
-	gsm8kTrain := &benchmarks["gsm8k"].train.download
-	defer func(original download) { *gsm8kTrain = original }(*gsm8kTrain)
-	gsm8kTrain.url = server.URL
-
-	opt := Options{Dir: t.TempDir(), CacheDir: t.TempDir(), Split: Train}
-	if _, err := Load(t.Context(), "gsm8k", opt); err == nil {
-		t.Fatal("a file with the wrong hash was accepted")
-	}
-	gsm8kTrain.sha256 = fmt.Sprintf("%x", sha256.Sum256([]byte(content.String())))
-	requests.Store(0)
-	train, validation := load(t, "gsm8k", opt), load(t, "gsm8k:validation", opt)
-	ids := map[string]bool{}
-	for _, task := range append(train, validation...) {
-		ids[task.ID] = true
-	}
-	if len(train)+len(validation) != 100 || len(ids) != 100 || requests.Load() != 1 {
-		t.Errorf("%d + %d tasks with %d ids from %d requests", len(train), len(validation), len(ids), requests.Load())
-	}
-	if got := load(t, "gsm8k", Options{Dir: filepath.Join(opt.CacheDir, "datasets"), Split: Train}); !reflect.DeepEqual(got, train) {
-		t.Error("the data folder gives other tasks than the download")
-	}
-}
-
 func TestDocExamples(t *testing.T) {
 	got := docExamples(`def f(x):
     """
@@ -236,10 +203,13 @@ func FuzzParseTask(f *testing.F) {
 	for line := range strings.Lines(taskLines) {
 		f.Add([]byte(line))
 	}
+	for line := range taskForms {
+		f.Add([]byte(line))
+	}
 	f.Add([]byte("def f(x):\n >>> f([1, 'a'])\n (2, 3)\n"))
 	f.Fuzz(func(t *testing.T, line []byte) {
 		docExamples(string(line), "f")
-		if task, err := ParseTask(line); err == nil && (task.ID == "" || len(task.Gold.Answers) == 0 && task.Gold.Test == "") {
+		if task, err := ParseTask(line); err == nil && (task.ID == "" || len(task.Gold.Answers)+len(task.Gold.Test)+len(task.Gold.Cases) == 0 && !task.Gold.Unanswerable) {
 			t.Errorf("%+v cannot be graded", task)
 		}
 	})

@@ -2,7 +2,6 @@ package datasets
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,13 +10,13 @@ import (
 
 // The usual names of columns, the likeliest first.
 var (
-	problemColumns = list("problem, question, prompt, query, instruction, input, text, body, message, description, content, sentence, review, comment, ticket, ticket_text, task, q")
+	problemColumns = list("problem, question, prompt, query, instruction, input, text, body, message, description, content, sentence, review, comment, ticket, ticket_text, task")
 	passageColumns = list("context, passage, paragraphs, paragraph, article, document")
 	optionColumns  = list("options, choices")
 	// goldColumns are never the name of a model's reply, as the rest of answerColumns can be.
 	goldColumns   = list("ground_truth, answer, answers, final_answer, correct_answer, gold_answer, expected_answer, expected_output, gold, target, expected, answer_key, answerkey, label")
 	classColumns  = list("label, category, class, intent, sentiment")
-	answerColumns = slices.Concat(goldColumns, list("correct"), classColumns[1:], list("solution, reference, output, completion, response, a"))
+	answerColumns = slices.Concat(goldColumns, list("correct"), classColumns[1:], list("solution, reference, output, completion, response"))
 	idColumns     = list("id, task_id, _id, unique_id, question_id, questionid, problem_id, ticket_id, meta.task_id, metadata.problem_id")
 )
 
@@ -60,14 +59,14 @@ type draft struct {
 	at      place
 	passage string
 	options []string
-	from    *columns
+	from    columns
 	listed  bool // the answers came as a list
 }
 
 // columns are those that a row's problem and answer were read from.
 type columns struct {
-	problem []string
-	answer  string
+	problem         []string
+	passage, answer string
 }
 
 // A parser makes drafts of rows. Where a field is empty, it goes by the usual names.
@@ -80,7 +79,7 @@ type parser struct {
 }
 
 func (p parser) parse(r row) (*draft, error) {
-	d := &draft{from: &columns{}}
+	d := &draft{}
 	d.ID = r.text(idColumns...)
 	err := p.readKind(r, d)
 	if err == nil {
@@ -124,7 +123,7 @@ func (p parser) readProblem(r row, d *draft) error {
 	names := p.problem
 	if names == nil {
 		if names = usualProblem(r); names == nil {
-			return r.lacks("problem", "--problem-column")
+			return r.lacks(problemColumns, "--problem-column")
 		}
 	}
 	var parts []string
@@ -175,8 +174,14 @@ func (r row) named(name string) (any, error) {
 	return value, nil
 }
 
-func (r row) lacks(what, flag string) error {
-	return fmt.Errorf("%q is missing, and no column has another usual name for it; the columns are %s, and %s names one", what, r.columns(), flag)
+// lacks is the error for a row with no value in any of the usual columns.
+func (r row) lacks(usual []string, flag string) error {
+	for _, name := range usual {
+		if _, present := r[name]; present {
+			return fmt.Errorf("%q is empty", name)
+		}
+	}
+	return fmt.Errorf("%q is missing; the columns are %s, and %s names one", usual[0], r.columns(), flag)
 }
 
 func (r row) columns() string {
@@ -207,7 +212,7 @@ func (p parser) readPassage(r row, d *draft) error {
 		return fmt.Errorf("%q must be text, or a list of paragraphs", name)
 	}
 	if d.passage != "" && !strings.Contains(d.Problem.Text, d.passage) {
-		d.Problem.Text = d.passage + "\n\nQuestion: " + d.Problem.Text
+		d.from.passage, d.Problem.Text = name, d.passage+"\n\nQuestion: "+d.Problem.Text
 	}
 	return nil
 }
@@ -254,12 +259,13 @@ func (p parser) readAnswers(r row, d *draft) (err error) {
 		names = answerColumns
 	}
 	name, value := r.find(names...)
-	d.from.answer = name
-	if object := asRow(value); object != nil { // SQuAD's and TriviaQA's
-		r, value = object, object.get("text", "value")
-		if value == nil {
-			value = map[string]any{}
-		}
+	if d.from.answer = name; name != "" && (slices.Contains(d.from.problem, name) || name == d.from.passage) {
+		return fmt.Errorf("%q is the answer, so it cannot be shown as part of the problem", name)
+	}
+	aliases, aliasErr := r.texts("aliases")
+	if object := asRow(value); object.get("text", "value") != nil { // SQuAD's and TriviaQA's
+		value = object.get("text", "value")
+		aliases, aliasErr = object.texts("aliases")
 	}
 	if items, isList := value.([]any); isList {
 		d.listed, d.Gold.Unanswerable = true, len(items) == 0
@@ -269,24 +275,17 @@ func (p parser) readAnswers(r row, d *draft) (err error) {
 			}
 		}
 	}
-	aliases, aliasErr := r.texts("aliases")
 	if d.Gold.Answers, err = texts(name, value); err != nil || aliasErr != nil {
 		return cmp.Or(err, aliasErr)
 	}
 	d.Gold.Answers, d.listed = append(d.Gold.Answers, aliases...), d.listed || aliases != nil
 	d.Gold.Unanswerable = d.Gold.Unanswerable || r.isTrue("unanswerable", "is_impossible", "meta.unanswerable", "meta.is_impossible")
 	d.Problem.MayAbstain = r.isTrue("may_abstain", "meta.may_abstain")
-	if d.Problem.Labels, err = r.texts("labels", "meta.labels"); err != nil || name != "" || d.Gold.Unanswerable {
-		return err
+	if name == "" && !d.Gold.Unanswerable {
+		return r.lacks(names, "--answer-column")
 	}
-	for _, name := range names {
-		if _, present := r[name]; present {
-			return fmt.Errorf("%q is empty", name)
-		}
+	if kind := d.Problem.Kind; name != "labels" && (kind == "" || kind == Label) {
+		d.Problem.Labels, err = r.texts("labels", "meta.labels")
 	}
-	if len(names) == 1 {
-		_, err := r.named(names[0])
-		return cmp.Or(err, errors.New("the answer is empty"))
-	}
-	return r.lacks("ground_truth", "--answer-column")
+	return err
 }

@@ -76,10 +76,13 @@ func readCode(r row, task *Task) error {
 func readFunction(r row, task *Task, tests, setup, examples []string) error {
 	p, gold := &task.Problem, &task.Gold
 	mbpp := r["test_list"] != nil || sourceName(task.Source) == "mbpp"
+	if len(tests) == 1 {
+		tests = assertion.FindAllString(tests[0], -1)
+	}
 	if mbpp && tests != nil {
-		first := firstAssertion.FindString(strings.Join(tests, "\n"))
-		if p.EntryPoint = cmp.Or(p.EntryPoint, testedFunction(first, gold.Reference)); examples == nil && first != "" {
-			examples = []string{strings.Join(append(setup, first), "\n")}
+		p.EntryPoint = cmp.Or(p.EntryPoint, testedFunction(tests[0], gold.Reference))
+		if r["examples"] == nil && len(tests) > 1 { // its text does not name the function, so the first test is shown
+			examples = []string{strings.Join(append(setup, tests[0]), "\n")}
 		}
 	}
 	switch {
@@ -95,7 +98,7 @@ func readFunction(r row, task *Task, tests, setup, examples []string) error {
 			examples[i] = "assert " + example
 		}
 	}
-	if p.Examples = examples; tests == nil {
+	if p.Examples = examples; gold.Test == "" {
 		return nil
 	}
 	gold.Test = runnable(gold.Test, p.EntryPoint)
@@ -105,7 +108,7 @@ func readFunction(r row, task *Task, tests, setup, examples []string) error {
 	return nil
 }
 
-var firstAssertion = regexp.MustCompile(`(?m)^assert\b.*`)
+var assertion = regexp.MustCompile(`(?m)^assert\b.*`)
 
 // reference returns the row's own solution, if it has one.
 func reference(r row, prompt string) string {

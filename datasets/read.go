@@ -23,6 +23,9 @@ type limits struct {
 	file int64
 }
 
+// maxTasks bounds the memory that a file of tiny rows can take.
+const maxTasks = 2_000_000
+
 var (
 	userLimits      = limits{line: 16 << 20, file: 1 << 30}
 	benchmarkLimits = limits{line: 512 << 20, file: 4 << 30} // APPS has very large test cases
@@ -39,9 +42,9 @@ type rowReader struct {
 
 // place is where a row is in its file.
 type place struct {
-	file       string
-	line, row  int  // one of the two, from 1
-	semicolons bool // the file is from a spreadsheet that may write decimal commas
+	file      string
+	line, row int  // one of the two, from 1
+	separator rune // of a table's cells; with a semicolon, numbers may have decimal commas
 }
 
 // name puts the place before err, if there is one.
@@ -71,21 +74,30 @@ func (rr rowReader) read(path string, use rowFunc) error {
 			return fmt.Errorf("%s is not a gzip file: %w", path, err)
 		}
 	}
-	switch filepath.Ext(name) {
+	ending := filepath.Ext(name)
+	switch ending {
 	case ".parquet", ".pq":
 		return rr.parquetRows(r, path, use)
-	case ".csv", ".tsv", ".tab":
-		return tableRows(rr.text(r), path, rr.heading, use)
-	case ".json":
-		return jsonRows(rr.text(r), path, use)
 	case ".xlsx", ".xls", ".ods", ".numbers":
 		return fmt.Errorf("%s is a workbook; save its sheet as CSV", path)
 	}
 	text := rr.text(r)
-	if start, _ := text.Peek(64); filepath.Ext(name) == ".txt" && !bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
-		return tableRows(text, path, rr.heading, use) // as a spreadsheet names tab-separated text
+	start, err := text.Peek(text.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return rr.eachLine(text, path, func(line []byte, at place) error {
+	r = text
+	if i := bytes.IndexAny(start, "\r\n"); i >= 0 && start[i] == '\r' && !bytes.HasPrefix(bytes.TrimLeft(start[i:], "\r"), []byte("\n")) {
+		r, start = macLines(text), bytes.ReplaceAll(start, []byte("\r"), []byte("\n"))
+	}
+	switch opens := func(bracket string) bool { return bytes.HasPrefix(bytes.TrimSpace(start), []byte(bracket)) }; {
+	case ending == ".csv" || ending == ".tsv" || ending == ".txt" && !opens("{"): // spreadsheets name tab-separated text .txt
+		separator, line := findHeader(start, rr.heading)
+		return tableRows(r, place{file: path, line: line, separator: separator}, use)
+	case ending == ".json" || opens("["):
+		return jsonRows(r, path, use)
+	}
+	return rr.eachLine(r, path, func(line []byte, at place) error {
 		r, err := decodeRow(line)
 		if err != nil {
 			return err
@@ -98,6 +110,15 @@ func (rr rowReader) read(path string, use rowFunc) error {
 func (rr rowReader) text(r io.Reader) *bufio.Reader {
 	decoder := unicode.BOMOverride(cmp.Or(rr.encoding, encoding.Nop).NewDecoder())
 	return bufio.NewReaderSize(rr.bounded(transform.NewReader(r, decoder)), 64<<10)
+}
+
+// macLines turns the carriage returns that end a Macintosh file's lines into line feeds.
+func macLines(r io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := r.Read(p)
+		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+		return n, err
+	})
 }
 
 // bounded returns a reader that fails once r has given more than a file may hold.

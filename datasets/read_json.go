@@ -32,7 +32,7 @@ func decodeRow(data []byte) (row, error) {
 		return nil, fmt.Errorf("expected one JSON object on each line: %w", err)
 	}
 	if _, isList := value.([]any); isList {
-		return nil, errors.New("expected an object, not a JSON array; a file that is one array needs a name ending in .json")
+		return nil, errors.New("expected an object, not a JSON array")
 	}
 	if r := asRow(value); r != nil {
 		return r, nil

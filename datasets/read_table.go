@@ -1,7 +1,6 @@
 package datasets
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/csv"
 	"errors"
@@ -15,20 +14,9 @@ import (
 // maxTitleRows is how many rows may stand above a table's header.
 const maxTitleRows = 20
 
-// tableRows reads CSV or TSV as spreadsheets save it. The header is the first row that
-// has one of the columns in heading, and empty rows are skipped.
-func tableRows(text *bufio.Reader, file string, heading []string, use rowFunc) error {
-	start, err := text.Peek(text.Size())
-	if err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	var r io.Reader = text
-	if i := bytes.IndexAny(start, "\r\n"); i >= 0 && start[i] == '\r' && !bytes.HasPrefix(bytes.TrimLeft(start[i:], "\r"), []byte("\n")) {
-		r, start = macLines(text), bytes.ReplaceAll(start, []byte("\r"), []byte("\n"))
-	}
-	separator, headerLine := findHeader(start, heading)
-	table := newTable(r, separator)
-	at := place{file: file, semicolons: separator == ';'}
+// tableRows reads CSV or TSV whose header is at the given place. Empty rows are skipped.
+func tableRows(r io.Reader, at place, use rowFunc) error {
+	table, headerLine := newTable(r, at.separator), at.line
 	var header, columns []string
 	for {
 		cells, err := table.Read()
@@ -42,7 +30,7 @@ func tableRows(text *bufio.Reader, file string, heading []string, use rowFunc) e
 			at.line = bad.StartLine
 			return at.name(fmt.Errorf(`%w; put a cell that holds " in quotes, and double each " inside it`, bad.Err))
 		case err != nil:
-			return fmt.Errorf("%s: %w", file, err)
+			return fmt.Errorf("%s: %w", at.file, err)
 		}
 		at.line, _ = table.FieldPos(0)
 		switch {
@@ -53,7 +41,7 @@ func tableRows(text *bufio.Reader, file string, heading []string, use rowFunc) e
 			header = slices.Clone(cells)
 			columns, err = columnNames(header)
 		case len(cells) > len(columns) && filled(cells[len(columns):]) > 0:
-			err = fmt.Errorf("the row has %d cells and the header %d; put a cell that holds %q in quotes", len(cells), len(columns), separator)
+			err = fmt.Errorf("the row has %d cells and the header %d; put a cell that holds %q in quotes", len(cells), len(columns), at.separator)
 		default:
 			err = use(tableRow(columns, cells), at)
 		}
@@ -70,17 +58,8 @@ func newTable(r io.Reader, separator rune) *csv.Reader {
 	return table
 }
 
-// macLines turns the carriage returns that end a Macintosh file's lines into line feeds.
-func macLines(r io.Reader) io.Reader {
-	return readerFunc(func(p []byte) (int, error) {
-		n, err := r.Read(p)
-		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
-		return n, err
-	})
-}
-
-// findHeader returns the separator and the line of the header. Where no row has a column
-// of heading, it takes the first that has several cells, so that an error can list them.
+// findHeader returns the separator and line of the first row that has a column of heading.
+// Failing that, it takes the first that has several cells, so that an error can list them.
 func findHeader(start []byte, heading []string) (separator rune, line int) {
 	separator = ','
 	best := 0

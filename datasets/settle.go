@@ -2,10 +2,13 @@ package datasets
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/width"
 
 	"flowcanvas/internal/answer"
 )
@@ -21,13 +24,16 @@ type habits struct {
 }
 
 var (
-	mathematical = regexp.MustCompile(`^[^\pL]*\d[^\pL]*$|\\[a-z]+|####|^-?[\d.]+[eE][-+]?\d+$`)
-	date         = regexp.MustCompile(`^\d+([-/.])\d+[-/.]\d+$|^\d+:\d\d`)
-	loneLetter   = regexp.MustCompile(`^\(?[A-Ja-j][).]?$`)
-	// decimalComma and groupedNumber both match 1,234, which is the ambiguous case.
-	decimalComma  = regexp.MustCompile(`^[-−]?(?:\d+|\d{1,3}(?:[. \x{a0}\x{202f}]\d{3})+),\d+(?:[eE][-+]?\d+)?(?:\PL?[%€])?$`)
-	groupedNumber = regexp.MustCompile(`^[-−]?[1-9]\d{0,2}[.,]\d{3}$`)
-	bareBox       = regexp.MustCompile(`^\\boxed +([^\s${]+)`)
+	mathematical    = regexp.MustCompile(`^\PL*\pN\PL*$|\\[a-z]+|####|^-?[\d.]+[eE][-+]?\d+$`)
+	date            = regexp.MustCompile(`^\d+[-/.]\d\d?[-/.]\d+$|^\d+:\d\d`)
+	loneLetter      = regexp.MustCompile(`^\(?[A-Ja-j][).]?$`)
+	decimalComma    = regexp.MustCompile(`^[-−]?(?:\d+|\d{1,3}(?:[. \x{a0}\x{202f}]\d{3})+),\d+(?:[eE][-+]?\d+)?(?:\PL?[%€])?$`)
+	pointGroups     = regexp.MustCompile(`^[-−]?[1-9]\d{0,2}(?:\.\d{3})+$`)
+	ambiguousNumber = regexp.MustCompile(`^[-−]?[1-9]\d{0,2}[.,]\d{3}$`)
+	accountants     = regexp.MustCompile(`^\(\d+(?:\.\d+)?\)$|^[\d.,]+-$`)
+	noNumber        = regexp.MustCompile(`(?i)^(?:nan|n/?a|null)$`)
+	cellError       = regexp.MustCompile(`^#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|ERROR!)$`)
+	bareBox         = regexp.MustCompile(`^\\boxed +([^\s${]+)`)
 )
 
 func survey(drafts []*draft) (h habits) {
@@ -38,14 +44,14 @@ func survey(drafts []*draft) (h habits) {
 			continue
 		}
 		gold := d.Gold.Answers[0]
-		h.commas = h.commas || d.at.semicolons && decimalComma.MatchString(gold) && !groupedNumber.MatchString(gold)
+		h.commas = h.commas || d.at.separator == ';' && (decimalComma.MatchString(gold) || pointGroups.MatchString(gold)) && !ambiguousNumber.MatchString(gold)
 		i, isPosition := d.position(gold)
 		withOptions += count(d.options != nil)
 		positions += count(isPosition)
 		zeros += count(isPosition && i == 0)
 		if d.Problem.Kind == "" {
 			open++
-			numbers += count(mathematical.MatchString(gold) && !date.MatchString(gold))
+			numbers += count(mathematical.MatchString(gold) && !date.MatchString(gold) || noNumber.MatchString(gold))
 			letters += count(loneLetter.MatchString(gold) && optionLines.MatchString(d.Problem.Text))
 			classes += count(slices.Contains(classColumns, d.from.answer))
 		}
@@ -86,14 +92,18 @@ func (d *draft) settle(h habits) (err error) {
 		gold.Unanswerable = true
 	}
 	p.MayAbstain = p.Kind == QA && (p.MayAbstain || h.abstain || gold.Unanswerable)
-	switch {
-	case p.Kind == Code:
+	if p.Kind == Code {
 		return nil
+	}
+	p.Text = strings.ReplaceAll(p.Text, "\u00a0", " ")
+	switch {
 	case p.Kind == QA && gold.Unanswerable:
 		gold.Answers = nil
 		return nil
 	case len(gold.Answers) == 0:
 		return fmt.Errorf("%q is empty", cmp.Or(d.from.answer, "ground_truth"))
+	case cellError.MatchString(gold.Answers[0]):
+		return fmt.Errorf("%q holds the spreadsheet error %s", d.from.answer, gold.Answers[0])
 	case p.Kind == QA && !d.listed:
 		if gold.Answers, err = alternativesIn(d.from.answer, gold.Answers[0]); err != nil {
 			return err
@@ -152,16 +162,32 @@ func (d *draft) mathGold(given string, commas bool) (string, error) {
 		given = strings.TrimSpace(given[strings.LastIndex(given, "####")+len("####"):])
 	case d.from.answer == "solution" && len(strings.Fields(given)) > 10:
 		given, _ = answer.Marked(given)
-	case !d.at.semicolons:
-	case commas && (decimalComma.MatchString(given) || groupedNumber.MatchString(given)):
-		given = strings.NewReplacer(".", "", " ", "", "\u00a0", "", "\u202f", "", ",", ".").Replace(given)
-	case groupedNumber.MatchString(given) && strings.Contains(given, ","):
-		return "", fmt.Errorf("the comma in %s may mark decimals or thousands; write it with a decimal point, or without the comma", given)
+	case d.at.separator != 0:
+		return d.cellNumber(width.Fold.String(given), commas)
 	}
 	if given == "" {
 		return "", fmt.Errorf(`%w: %q marks no final answer with \boxed{} or ####`, errNoGold, d.from.answer)
 	}
 	return given, nil
+}
+
+var toDecimalPoint = strings.NewReplacer(".", "", " ", "", "\u00a0", "", "\u202f", "", ",", ".")
+
+// cellNumber reads a number as a spreadsheet saved it, and refuses what it would have to guess.
+func (d *draft) cellNumber(cell string, commas bool) (string, error) {
+	switch {
+	case noNumber.MatchString(cell):
+		return "", fmt.Errorf("%q is %s, which is no number", d.from.answer, cell)
+	case accountants.MatchString(cell):
+		return "", fmt.Errorf("%s may or may not be negative; write a minus sign before it, or the number alone", cell)
+	case strings.EqualFold(d.Problem.Text, "total"):
+		return "", errors.New("this looks like a row of totals, not a task; remove it")
+	case commas && (decimalComma.MatchString(cell) || pointGroups.MatchString(cell)):
+		return toDecimalPoint.Replace(cell), nil
+	case d.at.separator == ';' && ambiguousNumber.MatchString(cell) && strings.Contains(cell, ","):
+		return "", fmt.Errorf("the comma in %s may mark decimals or thousands; write it with a decimal point, or without the comma", cell)
+	}
+	return cell, nil
 }
 
 // unique drops the repeats from items, in place.

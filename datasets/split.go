@@ -67,15 +67,15 @@ func embeddedPassage(text string) string {
 	if question < 0 {
 		return ""
 	}
-	labels := passageLabel.FindAllStringIndex(text, -1)
-	if labels == nil {
+	label := passageLabel.FindStringIndex(text)
+	if label == nil {
 		if question < minUnlabelledPassage {
 			return ""
 		}
 		return text[:question]
 	}
-	if start := labels[0][1]; start <= question {
+	if start := label[1]; start <= question {
 		return strings.TrimSpace(text[start:question])
 	}
-	return strings.TrimSpace(text[labels[0][1]:])
+	return strings.TrimSpace(text[label[1]:])
 }
