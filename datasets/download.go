@@ -92,7 +92,7 @@ func (d download) saveTo(ctx context.Context, dest string, progress hub.Progress
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup()
+	defer func() { _ = file.Cleanup() }()
 	if _, err := io.Copy(file, benchmarkLimits.bounded(body)); err != nil {
 		return err
 	}

@@ -94,6 +94,17 @@ func TestBadRowIsNamed(t *testing.T) {
 	}
 }
 
+func TestParquetDatesAreNotNumbers(t *testing.T) {
+	type dated struct {
+		Question int64 `parquet:"question,timestamp(microsecond)"`
+		Answer   int32 `parquet:"answer,date"`
+	}
+	task := load(t, write(t, "a.parquet", parquetOf(t, dated{90e6, 18263})), Options{})[0]
+	if task.Problem.Text != "1970-01-01 00:01:30" || task.Gold.Answers[0] != "2020-01-02" {
+		t.Errorf("got %+v", task)
+	}
+}
+
 func TestAnswerIsNeverShown(t *testing.T) {
 	for _, opt := range []FileOptions{{AnswerColumn: "question"}, {ProblemColumns: []string{"question", "answer"}}, {PassageColumn: "answer"}} {
 		if _, err := Load(t.Context(), write(t, "a.csv", cleanTable), Options{File: opt}); err == nil || !strings.Contains(err.Error(), "cannot be shown") {

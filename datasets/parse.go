@@ -268,7 +268,7 @@ func (p parser) readAnswers(r row, d *draft) (err error) {
 		aliases, aliasErr = object.texts("aliases")
 	}
 	if items, isList := value.([]any); isList {
-		d.listed, d.Gold.Unanswerable = true, len(items) == 0
+		d.listed = true
 		for i, item := range items {
 			if text := asRow(item).get("text"); text != nil {
 				items[i] = text
@@ -279,7 +279,7 @@ func (p parser) readAnswers(r row, d *draft) (err error) {
 		return cmp.Or(err, aliasErr)
 	}
 	d.Gold.Answers, d.listed = append(d.Gold.Answers, aliases...), d.listed || aliases != nil
-	d.Gold.Unanswerable = d.Gold.Unanswerable || r.isTrue("unanswerable", "is_impossible", "meta.unanswerable", "meta.is_impossible")
+	d.Gold.Unanswerable = d.listed && d.Gold.Answers == nil || r.isTrue("unanswerable", "is_impossible", "meta.unanswerable", "meta.is_impossible")
 	d.Problem.MayAbstain = r.isTrue("may_abstain", "meta.may_abstain")
 	if name == "" && !d.Gold.Unanswerable {
 		return r.lacks(names, "--answer-column")

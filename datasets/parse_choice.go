@@ -96,11 +96,12 @@ func lettered(r row) (options []any) {
 
 // splitOptions reads "a ) 38 , b ) 27", or options between bars or on lines.
 func splitOptions(line string) (options []any) {
-	start := -1
+	start, commas := -1, strings.Contains(line, ", b )")
 	for _, at := range optionMark.FindAllStringSubmatchIndex(line+" ", -1) {
 		switch name := strings.ToUpper(line[at[2]:at[3]]); {
 		case start < 0 && at[0] == 0 && name == "A":
 			start = at[2]
+		case commas && line[at[0]] != ',' && !strings.HasSuffix(line[:at[0]], ","): // a letter within an option
 		case start >= 0 && name == letter(len(options)+1):
 			options, start = append(options, optionAfterMark(line[start:at[2]])), at[2]
 		}

@@ -10,7 +10,7 @@ const snippetTest = "def test_execution(solution):\n  pass"
 // taskForms has a line for each kind and form of task, and for each layout of one.
 var taskForms = map[string]Task{
 	`{"question": "Sum?", "answer": "Add.\n#### 1,200", "dataset": "gsm8k"}`: {Problem: Problem{Kind: Math, Text: "Sum?"}, Gold: Gold{Answers: []string{"1,200"}}},
-	`{"problem": "Half?", "solution": "Not \\boxed{1} but $\\boxed{\\frac{1}{2}}$, and the answer is simple."}`: {
+	`{"problem": "Half?", "answer": "Not \\boxed{1} but $\\boxed{\\frac{1}{2}}$, and the answer is simple."}`: {
 		Problem: Problem{Kind: Math, Text: "Half?"}, Gold: Gold{Answers: []string{`\frac{1}{2}`}}},
 	`{"problem": "Where?", "ground_truth": "[1, 2]", "problem_type": "math"}`:      {Problem: Problem{Kind: Math, Text: "Where?"}, Gold: Gold{Answers: []string{"[1, 2]"}}},
 	`{"problem": "When?", "ground_truth": "1755 | in 1755", "source": "hotpotqa"}`: {Problem: Problem{Kind: QA, Text: "When?"}, Gold: Gold{Answers: []string{"1755", "in 1755"}}},

@@ -9,9 +9,11 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 func (l limits) parquetRows(r io.Reader, file string, use rowFunc) error {
@@ -21,6 +23,7 @@ func (l limits) parquetRows(r io.Reader, file string, use rowFunc) error {
 	}
 	defer table.Close()
 	at, batch := place{file: file}, make([]any, 64)
+	clocks := clocks(table.Schema())
 	var size int64
 	for {
 		clear(batch)
@@ -32,6 +35,11 @@ func (l limits) parquetRows(r io.Reader, file string, use rowFunc) error {
 		for _, value := range batch[:n] {
 			at.row++
 			r := asRow(asJSON(value, &size))
+			for name, clock := range clocks {
+				if ticks, err := strconv.ParseInt(r.text(name), 10, 64); err == nil {
+					r[name] = clock(ticks)
+				}
+			}
 			if size > l.file {
 				return at.name(l.tooLarge())
 			}
@@ -79,6 +87,31 @@ func (l limits) openParquet(r io.Reader) (table *parquet.GenericReader[any], err
 		return nil
 	})
 	return table, err
+}
+
+// clocks returns how to write out each column of dates or times, which are stored as counts.
+func clocks(schema *parquet.Schema) map[string]func(ticks int64) string {
+	clocks := map[string]func(int64) string{}
+	for _, field := range schema.Fields() {
+		if !field.Leaf() || field.Type().LogicalType() == nil {
+			continue
+		}
+		layout, tick := time.DateOnly, 24*time.Hour
+		switch t := field.Type().LogicalType().Value.(type) {
+		case *format.DateType:
+		case *format.TimestampType:
+			layout, tick = time.DateTime, t.Unit.Value.Duration()
+		case *format.TimeType:
+			layout, tick = time.TimeOnly, t.Unit.Value.Duration()
+		default:
+			continue
+		}
+		clocks[columnName(field.Name())] = func(ticks int64) string {
+			seconds := ticks * int64(max(tick/time.Second, 1)) / int64(max(time.Second/tick, 1))
+			return time.Unix(seconds, 0).UTC().Format(layout)
+		}
+	}
+	return clocks
 }
 
 // unharmed turns into an error the panic with which the Parquet library meets some damaged files.

@@ -100,6 +100,8 @@ func (d *draft) settle(h habits) (err error) {
 	case p.Kind == QA && gold.Unanswerable:
 		gold.Answers = nil
 		return nil
+	case len(gold.Answers) == 0 && p.Kind == QA && d.at.separator == 0:
+		return fmt.Errorf("%q is empty; for a question that has no answer, give the list []", d.from.answer)
 	case len(gold.Answers) == 0:
 		return fmt.Errorf("%q is empty", cmp.Or(d.from.answer, "ground_truth"))
 	case cellError.MatchString(gold.Answers[0]):

@@ -63,7 +63,10 @@ func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err er
 	for _, spec := range t.library.Executors() {
 		args = append(args, "--allow-executor", spec)
 	}
-	repeat := []string{"data-dir", "cache-dir", "executor", "executor-seed", "max-tokens", "price", "concurrency", "requests-per-minute", "tokens-per-minute", "grader"}
+	repeat := []string{
+		"data-dir", "cache-dir", "executor", "executor-seed", "max-tokens", "price", "concurrency", "requests-per-minute", "tokens-per-minute",
+		"grader", "grader-dir", "grader-timeout", "grader-jobs",
+	}
 	if slices.ContainsFunc(data.tests, datasets.IsFile) {
 		repeat = append(repeat, fileFlagNames...)
 	}
@@ -95,10 +98,11 @@ func commandLine(c *cli.Context, args []string, repeat ...string) string {
 // now, where those are not what they would have anyway.
 func changedFlags(c *cli.Context, names []string) (args []string) {
 	defaults := newOptions()
+	defaults.graderFlags() // sets their defaults
 	usual := map[string]any{
 		"data-dir": os.Getenv("CANVAS_DATA_DIR"), "cache-dir": cmp.Or(os.Getenv("CANVAS_CACHE_DIR"), defaults.cacheDir),
 		"executor": defaults.executor, "executor-seed": defaults.executorSeed, "max-tokens": defaults.maxTokens,
-		"concurrency": defaults.limits.Concurrency,
+		"concurrency": defaults.limits.Concurrency, "grader-timeout": defaults.graderSeconds,
 	}
 	for _, name := range names {
 		value := c.Value(name)
