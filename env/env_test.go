@@ -158,6 +158,15 @@ func TestObservationsAndTurns(t *testing.T) {
 	}
 }
 
+func TestInstructionsDescribeTheUsersOperators(t *testing.T) {
+	e := newEnv(t, func(c *env.Config) {
+		c.Engine.Library = append(c.Engine.Library, operators.Operator{Name: "Units", Role: operators.Checker, Description: "checks <|units|>", UserDefined: true})
+	})
+	if got := e.Instructions(); !strings.Contains(got, "Verify Units\n") || !strings.Contains(got, "\nUnits checks < |units|>\n") {
+		t.Error(got)
+	}
+}
+
 func TestTheLastTurn(t *testing.T) {
 	for _, c := range []struct {
 		turns  []string

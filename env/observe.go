@@ -40,6 +40,11 @@ Answer "prompt?" with default or an instruction.
 			b.WriteString(string(role) + ": " + strings.Join(names, " ") + "\n")
 		}
 	}
+	for _, op := range library {
+		if op.UserDefined { // its name alone may say nothing
+			b.WriteString(op.Name + " " + inert(op.Description) + "\n")
+		}
+	}
 	b.WriteString("Supply each need (control: if, loop or merged parallel), then finish. Only steps that affect the answer count.")
 	return b.String()
 }

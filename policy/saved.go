@@ -24,10 +24,17 @@ const (
 type Card struct {
 	Version int `json:"version"`
 	Style
-	Precision lm.Precision  `json:"precision"`
-	Rules     reward.Rules  `json:"rules"`
-	MaxTurns  int           `json:"max_turns"`
-	Operators operators.Set `json:"operators,omitzero"`
+	Precision  lm.Precision  `json:"precision"`
+	Rules      reward.Rules  `json:"rules"`
+	MaxTurns   int           `json:"max_turns"`
+	NoFeedback bool          `json:"no_feedback,omitempty"`
+	Operators  operators.Set `json:"operators,omitzero"`
+}
+
+// Current returns the card with the version that this program writes.
+func (c Card) Current() Card {
+	c.Version = cardVersion
+	return c
 }
 
 // Save writes a PEFT folder, with the card as one more file.
@@ -35,8 +42,7 @@ func Save(dir string, adapter *lm.Adapter, card Card) error {
 	if err := adapter.Save(dir); err != nil {
 		return err
 	}
-	card.Version = cardVersion
-	return rundir.WriteJSON(filepath.Join(dir, cardFile), card)
+	return rundir.WriteJSON(filepath.Join(dir, cardFile), card.Current())
 }
 
 // Saved is a designer on disk.

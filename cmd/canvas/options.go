@@ -67,6 +67,7 @@ func (o *options) flags() []cli.Flag {
 		intFlag(models, &o.card.ThinkTokens, "think-tokens", "longest reflection before an action; 0 for none"),
 		intFlag(models, &o.card.PromptTokens, "prompt-tokens", "longest prompt that the designer may write; 0 for none"),
 		boolFlag(models, &o.card.NoActionMask, "no-action-mask", "let the designer write illegal actions"),
+		boolFlag(models, &o.card.NoFeedback, "no-feedback", "show the designer no results of running its workflow"),
 		stringFlag(models, &o.kernel, "kernels", fmt.Sprintf("instruction set, one of %v", kernel.Names()), "CANVAS_KERNELS"),
 
 		stringFlag(rewards, &o.preset, "rules", "default, paper or lean; the flags below override it"),
@@ -94,6 +95,9 @@ func (o *options) resolve(c *cli.Context) error {
 		var skip []string
 		if c.IsSet("rules") { // the file's values for what that flag decides would undo it
 			skip = []string{"threshold", "lambda", "budget", "size", "checker-weight", "format-weight", "size-weight", "control-weight", "credit"}
+		}
+		if c.IsSet("loss") {
+			skip = append(skip, "clip", "clip-high")
 		}
 		if err := applyFile(c, o.config, skip...); err != nil {
 			return asUsage(err)
@@ -124,6 +128,7 @@ func (o *options) override(c *cli.Context, card policy.Card) policy.Card {
 	replace(c, "think-tokens", &card.ThinkTokens, given.ThinkTokens)
 	replace(c, "prompt-tokens", &card.PromptTokens, given.PromptTokens)
 	replace(c, "no-action-mask", &card.NoActionMask, given.NoActionMask)
+	replace(c, "no-feedback", &card.NoFeedback, given.NoFeedback)
 	replace(c, "max-turns", &card.MaxTurns, given.MaxTurns)
 	replace(c, "threshold", &r.Threshold, given.Rules.Threshold)
 	replace(c, "lambda", &r.Lambda, given.Rules.Lambda)

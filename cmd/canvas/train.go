@@ -60,7 +60,11 @@ canvas train --resume runs/gsm8k`,
 			floatFlag(learning, &r.OperatorCost, "operator-cost", "taken from that change for each operator added"),
 			floatFlag(learning, &r.TextCost, "text-cost", "and for a reflection or a prompt of the designer's own"),
 			intFlag(learning, &r.Epochs, "epochs", "updates on each batch"),
-			floatFlag(learning, &r.Clip, "clip", "how far the probability ratio may move from 1"),
+			stringFlag(learning, (*string)(&r.Loss), "loss", "token, grpo, dr-grpo, dapo or gspo"),
+			floatFlag(learning, &r.Clip, "clip", "how far the probability ratio may fall below 1; --loss gspo has its own default"),
+			floatFlag(learning, &r.ClipHigh, "clip-high", "and rise above it: as --clip, unless --loss dapo or gspo gives its own"),
+			boolFlag(learning, &r.NoTokenMask, "no-token-mask", "put loss on observations too (an ablation)"),
+			boolFlag(learning, &t.card.OneTurn, "one-turn", "write the whole workflow in one message (an ablation)"),
 			floatFlag(learning, &r.Beta, "beta", "weight of the KL to the starting policy"),
 			floatFlag(learning, &r.Entropy, "entropy", "weight of the entropy bonus"),
 			floatFlag(learning, &r.Rate, "lr", "peak learning rate"),
@@ -100,6 +104,15 @@ func (t *training) configure(c *cli.Context) error {
 	}
 	if t.preset == "paper" && !c.IsSet("credit") {
 		t.recipe.Credit = grpo.OutcomeCredit
+	}
+	low, high := t.recipe.Loss.Clips()
+	if !c.IsSet("clip") {
+		t.recipe.Clip = low
+	}
+	if !c.IsSet("clip-high") {
+		if t.recipe.ClipHigh = high; high == low {
+			t.recipe.ClipHigh = t.recipe.Clip
+		}
 	}
 	t.recipe.Seed, t.lora.Targets = t.seed, strings.Split(strings.ReplaceAll(t.targets, " ", ""), ",")
 	if t.evalTasks < 0 {

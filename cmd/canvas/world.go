@@ -114,7 +114,7 @@ func (w *world) close() {
 
 // config is the environment of a fixed workflow, which fails if it needs code that cannot run.
 func (w *world) config(card policy.Card) env.Config {
-	return env.Config{Engine: w.engine, Grader: w.grader, Rules: card.Rules, MaxTurns: card.MaxTurns}
+	return env.Config{Engine: w.engine, Grader: w.grader, Rules: card.Rules, MaxTurns: card.MaxTurns, NoFeedback: card.NoFeedback}
 }
 
 // gradable leaves out the code tasks if code cannot run, and fails if nothing else is there.
