@@ -68,7 +68,7 @@ func (b *benchmark) load(ctx context.Context, set *Set, opt Options) error {
 	}
 
 	if set.Sample = total < from.part.size; set.Sample {
-		set.note("only a sample is present, with %d of the publisher's %d %s", total, from.part.size, strings.TrimSpace(from.name+" tasks"))
+		set.note("this sample has %d of the publisher's %d %s", total, from.part.size, strings.TrimSpace(from.name+" tasks"))
 	}
 	set.note("%s", from.part.subsets[filepath.Base(paths[0])])
 	set.note("%s", from.part.note)
