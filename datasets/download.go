@@ -2,13 +2,11 @@ package datasets
 
 import (
 	"archive/zip"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -38,15 +36,7 @@ func (p *part) fetch(ctx context.Context, folder string, opt Options, read func(
 		return nil, errors.New("there is no cache folder to download it to")
 	}
 	dest := filepath.Join(opt.CacheDir, "datasets", folder, cmp.Or(d.as, p.files[0]))
-	var err error
-	if d.sha256 != "" {
-		err = hub.Download(ctx, d.url, d.sha256, dest, opt.Progress)
-	} else if _, missing := os.Stat(dest); missing != nil {
-		if err = d.saveTo(ctx, dest, opt.Progress); err != nil {
-			err = fmt.Errorf("downloading %s: %w", d.url, err)
-		}
-	}
-	if err != nil {
+	if err := d.saveTo(ctx, dest, opt.Progress); err != nil {
 		return nil, fmt.Errorf("it cannot be fetched: %w", err)
 	}
 	tasks, err := read(dest)
@@ -59,59 +49,41 @@ func (p *part) fetch(ctx context.Context, folder string, opt Options, read func(
 	return []string{dest}, nil
 }
 
-// saveTo downloads a file that has no pinned hash, and never leaves dest half written.
+// saveTo does nothing if dest is there already, and never leaves it half written.
 func (d download) saveTo(ctx context.Context, dest string, progress hub.Progress) error {
-	if err := os.MkdirAll(filepath.Dir(dest), 0o777); err != nil {
+	if d.member == "" {
+		return hub.Download(ctx, d.url, d.sha256, dest, progress)
+	}
+	if _, err := os.Stat(dest); err == nil {
+		return nil
+	}
+	archive := dest + ".zip"
+	if err := hub.Download(ctx, d.url, d.sha256, archive, progress); err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.url, nil)
+	defer os.Remove(archive)
+	data, err := unzip(archive, d.member)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", d.url, err)
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return errors.New(response.Status)
-	}
-	var body io.Reader = response.Body
-	if progress != nil {
-		if bar := progress(path.Base(d.url), response.ContentLength); bar != nil {
-			defer bar.Close()
-			body = io.TeeReader(body, bar)
-		}
-	}
-	if d.member != "" {
-		if body, err = zipMember(body, d.member); err != nil {
-			return err
-		}
-	}
-	file, err := renameio.NewPendingFile(dest, renameio.WithTempDir(filepath.Dir(dest)), renameio.WithPermissions(0o666))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if _, err := io.Copy(file, benchmarkLimits.bounded(body)); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return renameio.WriteFile(dest, data, 0o666)
 }
 
-// zipMember opens the file of that name, in whichever folder of the archive it is.
-func zipMember(archive io.Reader, name string) (io.Reader, error) {
-	data, err := io.ReadAll(userLimits.bounded(archive))
+// unzip reads the file of that name, in whichever folder of the archive it is.
+func unzip(archive, name string) ([]byte, error) {
+	files, err := zip.OpenReader(archive)
 	if err != nil {
 		return nil, err
 	}
-	files, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, err
-	}
+	defer files.Close()
 	for _, file := range files.File {
 		if path.Base(file.Name) == name {
-			return file.Open()
+			member, err := file.Open()
+			if err != nil {
+				return nil, err
+			}
+			defer member.Close()
+			return io.ReadAll(userLimits.bounded(member))
 		}
 	}
 	return nil, fmt.Errorf("the archive has no %s", name)

@@ -23,10 +23,10 @@ const maxUnsized = 8 << 30
 
 var errDamaged = errors.New("the downloaded file does not have the expected hash and size")
 
-// Download makes destPath a copy of url, whose SHA-256 is the hexadecimal digest.
-// It does nothing if destPath already is one, and never leaves it half written.
+// Download makes destPath a copy of url, whose SHA-256 is the hexadecimal digest, if
+// that is given. It does nothing if destPath already is one, and never leaves it half written.
 func Download(ctx context.Context, url, digest, destPath string, progress Progress) error {
-	if sum, err := hex.DecodeString(digest); err != nil || len(sum) != sha256.Size {
+	if sum, err := hex.DecodeString(digest); err != nil || len(sum) != sha256.Size && digest != "" {
 		return fmt.Errorf("downloading %s: %q is not a SHA-256", url, digest)
 	}
 	t := transfer{
