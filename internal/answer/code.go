@@ -29,8 +29,7 @@ func Code(reply, entry string) string {
 	if len(blocks) == 0 {
 		return unfenced(text)
 	}
-	function, method := definer(entry), methodDefiner(entry)
-	defines := func(code string) bool { return function.MatchString(code) || method.MatchString(code) }
+	defines := func(code string) bool { return definitionOf(entry, code) >= 0 || classWith(entry, code) >= 0 }
 	for i, block := range slices.Backward(blocks) {
 		if !defines(block) {
 			continue
@@ -121,38 +120,61 @@ func opensWithDefinition(code string) bool {
 	return at != nil && at[0] == 0
 }
 
-// definer matches a top-level definition of name.
-func definer(name string) *regexp.Regexp {
-	name = literal(name)
-	return regexp.MustCompile(`(?m)^(?:(?:async )?def ` + name + ` ?\(|class ` + name + `[(:]|` + name + ` = )`)
+// definitionOf returns where code first defines name at its top level, or -1.
+func definitionOf(name, code string) int {
+	at := 0
+	for line := range strings.Lines(code) {
+		if opens(strings.TrimPrefix(line, "async "), "def ", name, "(", " (") || opens(line, "class ", name, "(", ":") || opens(line, "", name, " = ") {
+			return at
+		}
+		at += len(line)
+	}
+	return -1
+}
+
+// opens reports whether line starts with the keyword, the name and one of the endings.
+func opens(line, keyword, name string, endings ...string) bool {
+	line, hasKeyword := strings.CutPrefix(line, keyword)
+	line, hasName := strings.CutPrefix(line, name)
+	return hasKeyword && hasName && slices.ContainsFunc(endings, func(ending string) bool { return strings.HasPrefix(line, ending) })
+}
+
+// classWith returns where a class named Solution starts, as on LeetCode, if a method
+// of this name follows it, or -1.
+func classWith(method, code string) int {
+	at := definitionOf("Solution", code)
+	if at < 0 {
+		return -1
+	}
+	for line := range strings.Lines(code[at:]) {
+		if indent := indentation(line); indent != "" && opens(line[len(indent):], "def ", method, "(", " (") {
+			return at
+		}
+	}
+	return -1
 }
 
 func literal(name string) string { return regexp.QuoteMeta(strings.ToValidUTF8(name, "")) }
-
-// methodDefiner matches a class named Solution, as on LeetCode, up to its method of this name.
-func methodDefiner(name string) *regexp.Regexp {
-	return regexp.MustCompile(`(?ms)^class Solution\b.*?^[ \t]+def ` + literal(name) + ` ?\(`)
-}
 
 // Program makes a module of code that answers prompt. If the prompt holds a stub
 // of the entry point, its imports and helpers come first, and code that does not
 // define the entry point is taken as the stub's body. A method of a class named
 // Solution becomes a function.
 func Program(prompt, entry, code string) string {
-	stub, defined := Code(prompt, entry), definer(entry)
-	at := defined.FindStringIndex(stub)
-	if at == nil && methodDefiner(entry).MatchString(stub+"\n"+code) {
+	stub := Code(prompt, entry)
+	at := definitionOf(entry, stub)
+	if at < 0 && classWith(entry, stub+"\n"+code) >= 0 {
 		return Contest(withMethod(stub, entry, code))
 	}
-	if at == nil || code == "" {
+	if at < 0 || code == "" {
 		return code + "\n"
 	}
-	if !defined.MatchString(code) {
+	if definitionOf(entry, code) < 0 {
 		return stub + "\n" + asBody(code, stub) + "\n"
 	}
 	head := strings.Join(future.FindAllString(code, -1), "") // these must come first
-	head += decorators.ReplaceAllString(stub[:at[0]], "")
-	opening, _, _ := strings.Cut(stub[at[0]:], `"""`)
+	head += decorators.ReplaceAllString(stub[:at], "")
+	opening, _, _ := strings.Cut(stub[at:], `"""`)
 	for _, m := range localImport.FindAllStringSubmatch(opening, -1) {
 		head += m[1]
 	}
@@ -162,12 +184,11 @@ func Program(prompt, entry, code string) string {
 // withMethod makes a function of the entry point, where the stub or code has it in a class.
 // The code may be the class, a plain function, the method alone or the method's body.
 func withMethod(stub, entry, code string) string {
-	method := methodDefiner(entry)
 	header := regexp.MustCompile(`(?m)^[ \t]*def ` + literal(entry) + ` ?\((self\b)?`).FindStringSubmatchIndex(code)
-	switch class := method.FindStringIndex(stub); {
-	case method.MatchString(code):
-	case header == nil && class != nil:
-		code = stub[class[0]:] + "\n" + indented(asBody(dedent(code), ""))
+	switch class := classWith(entry, stub); {
+	case classWith(entry, code) >= 0:
+	case header == nil && class >= 0:
+		code = stub[class:] + "\n" + indented(asBody(dedent(code), ""))
 	case header != nil && header[2] >= 0:
 		code = definitions(code[:header[0]]) + "class Solution:\n" + indented(dedent(code[header[0]:]))
 	default:
@@ -188,7 +209,7 @@ func asBody(code, stub string) string {
 	// Trimming a reply takes the indentation from its first line only.
 	first, rest, _ := strings.Cut(code, "\n")
 	depth := len(indentation(tidy(rest)))
-	if opens := strings.ContainsAny(first[max(0, len(first)-1):], ":([{,"); depth > len(indent) || depth > 0 && !opens {
+	if unclosed := strings.ContainsAny(first[max(0, len(first)-1):], ":([{,"); depth > len(indent) || depth > 0 && !unclosed {
 		return indent + code
 	}
 	return indent + strings.ReplaceAll(code, "\n", "\n"+indent)

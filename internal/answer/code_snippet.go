@@ -85,9 +85,9 @@ func (g Gap) Fit(code string) string {
 		return dedent(code)
 	}
 	if functions := topFunction.FindAllStringSubmatch(g.Setup, -1); functions != nil {
-		if at := definer(functions[len(functions)-1][1]).FindStringIndex(code); at != nil {
-			_, body, _ := strings.Cut(code[at[0]:], "\n")
-			return indented(definitions(code[:at[0]]) + dedent(leadingBlock(body)))
+		if at := definitionOf(functions[len(functions)-1][1], code); at >= 0 {
+			_, body, _ := strings.Cut(code[at:], "\n")
+			return indented(definitions(code[:at]) + dedent(leadingBlock(body)))
 		}
 	}
 	if body := leadingBlock(code); !Blank(body) {
