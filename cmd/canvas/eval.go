@@ -11,7 +11,6 @@ import (
 
 	"flowcanvas/datasets"
 	"flowcanvas/eval"
-	"flowcanvas/executor"
 	"flowcanvas/internal/rundir"
 )
 
@@ -141,7 +140,7 @@ func (e *evaluation) run(c *cli.Context) error {
 	progress.close()
 	switch {
 	case err != nil && e.out != "":
-		return e.howToContinue(c, err)
+		return howToContinue(c, e.out, err)
 	case err != nil:
 		return err
 	case e.json:
@@ -151,18 +150,6 @@ func (e *evaluation) run(c *cli.Context) error {
 		_, err = fmt.Printf("\nThe full report is %s\n", filepath.Join(e.out, eval.MarkdownFile))
 	}
 	return err
-}
-
-// howToContinue adds the command that resumes the evaluation to the error that stopped it.
-func (e *evaluation) howToContinue(c *cli.Context, err error) error {
-	args := []string{"eval", "--resume", e.out}
-	if full, ok := errors.AsType[*executor.CapError](err); ok {
-		err, args = full, append(args, "--token-cap", fmt.Sprint(2*max(full.Cap, full.Spent+full.Needed)))
-	}
-	for _, spec := range c.StringSlice("allow-executor") {
-		args = append(args, "--allow-executor", spec)
-	}
-	return fmt.Errorf("%w\nThe evaluation is saved. To continue: %s", plainly(err), commandLine(c, args, "data-dir", "cache-dir"))
 }
 
 // givenSettings are the flags that were set. Saving the defaults too would, on

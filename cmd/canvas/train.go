@@ -11,7 +11,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"flowcanvas/executor"
 	"flowcanvas/grpo"
 	"flowcanvas/internal/lm"
 	"flowcanvas/internal/rundir"
@@ -210,20 +209,8 @@ func (t *training) run(c *cli.Context) error {
 		err = t.conclude(c, w, data)
 	}
 	if err != nil {
-		return t.howToContinue(c, err)
+		return howToContinue(c, t.out, err)
 	}
 	return nil
 }
 
-// howToContinue adds the command that resumes the run to the error that stopped it.
-func (t *training) howToContinue(c *cli.Context, err error) error {
-	args, lead := []string{"train", "--resume", t.out}, "To continue"
-	var full *executor.CapError
-	if errors.As(err, &full) {
-		err = full
-		args, lead = append(args, "--token-cap", fmt.Sprint(2*max(full.Cap, full.Spent+full.Needed))), "The run is saved. To continue with a higher cap"
-	} else if errors.Is(err, executor.ErrHalted) {
-		lead = "The run is saved. Once that is put right"
-	}
-	return fmt.Errorf("%w\n%s: %s", plainly(err), lead, commandLine(c, args, "data-dir", "cache-dir"))
-}

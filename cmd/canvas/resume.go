@@ -1,0 +1,22 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"flowcanvas/executor"
+)
+
+// howToContinue adds the command that resumes the work in dir to the error that stopped it.
+func howToContinue(c *cli.Context, dir string, err error) error {
+	args := []string{c.Command.Name, "--resume", dir}
+	if full, ok := errors.AsType[*executor.CapError](err); ok {
+		err, args = full, append(args, "--token-cap", fmt.Sprint(2*max(full.Cap, full.Spent+full.Needed)))
+	}
+	for _, spec := range c.StringSlice("allow-executor") {
+		args = append(args, "--allow-executor", spec)
+	}
+	return fmt.Errorf("%w\nThe work so far is saved. To continue: %s", plainly(err), commandLine(c, args, "data-dir", "cache-dir"))
+}
