@@ -65,7 +65,8 @@ type Server struct {
 	metrics  *metrics
 	slots    chan struct{}
 	sockets  sync.WaitGroup
-	draining chan struct{} // closed at shutdown
+	draining chan struct{}   // closed at shutdown
+	work     context.Context // ends when the grace period does
 }
 
 // New checks a configuration.
@@ -91,6 +92,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	}
 	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
+	s.work = work
 	web := &http.Server{
 		Handler:     s.guard(s.routes()),
 		BaseContext: func(net.Listener) context.Context { return work },

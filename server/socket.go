@@ -41,13 +41,18 @@ type socket struct {
 
 func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
 	s.sockets.Add(1) // while Shutdown still waits for this request
-	defer s.sockets.Done()
 	conn, err := upgrader.Upgrade(w, r, nil)
-	if err != nil {
-		return // Upgrade has answered
-	}
+	go func() { // returning frees the request's buffers
+		defer s.sockets.Done()
+		if err == nil { // otherwise Upgrade has answered
+			s.attend(conn)
+		}
+	}()
+}
+
+func (s *Server) attend(conn *websocket.Conn) {
 	defer conn.Close()
-	ctx, cancel := context.WithCancel(r.Context())
+	ctx, cancel := context.WithCancel(s.work)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lingerTime, func() { conn.Close() }) })() // frees a blocked write
 	c := &socket{session{server: s}, conn, jsonCodec, make(chan []byte, backlog)}
