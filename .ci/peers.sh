@@ -17,6 +17,17 @@ install_python_peers() {
   export CANVAS_PEER_PYTHON=$venv/bin/python
 }
 
+# install_apart NAME SPEC... gives packages an environment of their own, in $CANVAS_NAME_VENV:
+# OpenEnv 0.10 and verifiers need different versions of mcp.
+install_apart() {
+  local venv=$CANVAS_PEERS/$1 uv=${CANVAS_PEER_PYTHON%/*}/uv
+  "$uv" venv --quiet --allow-existing --python "$CANVAS_PEER_PYTHON" "$venv"
+  "$uv" pip install --quiet --python "$venv" "${@:2}"
+  export "CANVAS_${1^^}_VENV=$venv"
+}
+
+install_openenv() { install_apart openenv openenv==0.10.0 uvloop; }
+
 # install_programs FOLDER SPEC... puts conda-forge packages at the end of PATH.
 install_programs() {
   local prefix=$CANVAS_PEERS/$1

@@ -23,7 +23,7 @@ func smolLM2(t testing.TB) string {
 
 func TestRealIDsMatchTransformers(t *testing.T) {
 	model, out := smolLM2(t), t.TempDir()
-	python := exec.Command(os.Getenv("CANVAS_PEER_PYTHON"), "testdata/reference.py", model, os.Getenv("CANVAS_DATA_DIR"), out)
+	python := exec.Command(os.Getenv("CANVAS_PEER_PYTHON"), "testdata/tokenize_reference.py", model, os.Getenv("CANVAS_DATA_DIR"), out)
 	if output, err := python.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

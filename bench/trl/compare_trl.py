@@ -32,7 +32,7 @@ def output(command: list[str], env: dict[str, str]) -> str:
 
 def time_trl(setting: str, env: dict[str, str]) -> float:
     dtype, micro_batch = setting.split("/")
-    peer = str(Path(__file__).with_name("peer.py"))
+    peer = str(Path(__file__).with_name("peer_trl.py"))
     printed = output([sys.executable, peer, "--dtype", dtype, "--micro-batch", micro_batch], env | FAST_MALLOC)
     result = json.loads(printed.splitlines()[-1])
     seconds = float(result["seconds"][0])

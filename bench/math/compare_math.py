@@ -1,7 +1,7 @@
 """Times `canvas grade` and math-verify, alternately, on the same published replies to MATH and GSM8K.
 
 Both use every core. canvas is timed as a whole process; math-verify is timed once it has been imported and has
-loaded its parser. The last line is the sum of math-verify's median times divided by the sum of canvas's.
+loaded its parser. The last line is the lower of the two ratios of math-verify's median time to canvas's.
 """
 
 import argparse
@@ -60,7 +60,7 @@ def run_canvas(path: str) -> tuple[float, list[bool]]:
 
 
 def run_peer(path: str) -> tuple[float, list[bool]]:
-    result = json.loads(output(sys.executable, str(Path(__file__).with_name("peer.py")), path))
+    result = json.loads(output(sys.executable, str(Path(__file__).with_name("peer_math.py")), path))
     return result["seconds"], result["grades"]
 
 
@@ -89,7 +89,7 @@ def main() -> None:
     if not {"CANVAS_BIN", "CANVAS_DATA_DIR"} <= os.environ.keys() or rounds < 1:
         parser.error("set CANVAS_BIN and CANVAS_DATA_DIR, and ask for at least one round")
     medians = [compare("MATH", math_replies(), rounds), compare("GSM8K", gsm8k_replies(), rounds)]
-    print(f"{sum(theirs for _, theirs in medians) / sum(ours for ours, _ in medians):.2f}")
+    print(f"{min(theirs / ours for ours, theirs in medians):.2f}")
 
 
 if __name__ == "__main__":
