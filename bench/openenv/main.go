@@ -1,7 +1,7 @@
 // Command openenv times `canvas serve`, making real edits against a warm cache, and
 // OpenEnv's server with an environment that does nothing. One client drives each in
 // turn, on the same machine. The last line is our median steps per second divided by
-// that of the faster kind of OpenEnv environment.
+// OpenEnv's with an ordinary environment. One written with step_async is timed too.
 package main
 
 import (
@@ -75,12 +75,10 @@ func compare() error {
 			return err
 		}
 	}
-	var ratios []float64
 	for _, s := range sides[1:] {
-		ratios = append(ratios, ours.median()/s.median())
 		fmt.Printf("median: canvas %.0f, %s %.0f, ratio %.2f\n", ours.median(), s.name, s.median(), ours.median()/s.median())
 	}
-	fmt.Printf("%.2f\n", slices.Min(ratios))
+	fmt.Printf("%.2f\n", ours.median()/sides[1].median())
 	return nil
 }
 

@@ -14,6 +14,9 @@ var (
 // Imports lists the top-level modules that Python source imports, in order of name.
 // Indented imports, which may be optional, count only if nested is set.
 func Imports(source string, nested bool) []string {
+	if !strings.Contains(source, "import ") {
+		return nil
+	}
 	var modules []string
 	for _, m := range importLine.FindAllStringSubmatch(source, -1) {
 		for name := range strings.SplitSeq(m[1]+m[2], ",") {

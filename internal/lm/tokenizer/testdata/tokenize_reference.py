@@ -1,6 +1,6 @@
 """Write what transformers makes of some texts, for the Go tokenizer to match.
 
-Usage: reference.py MODEL_FOLDER DATA_FOLDER OUT_FOLDER. Each folder made in OUT_FOLDER
+Usage: tokenize_reference.py MODEL_FOLDER DATA_FOLDER OUT_FOLDER. Each folder made in OUT_FOLDER
 has a tokenizer and its cases.json.
 """
 
