@@ -141,7 +141,7 @@ def test_an_outage_that_cannot_be_left_out_is_raised(with_vllm, executor):
     executor.fails = lambda prompt: "One?" in prompt
     assert with_vllm.rollout_func(["One?", "A longer second one?"], with_vllm)["stop"] == [None, "finished"]
     with pytest.raises(Outage):
-        with_vllm.rollout_func(["One?", "One?"], with_vllm)
+        with_vllm.rollout_func(["One?", "One?", "A longer second one?"], with_vllm)
     with_vllm.reward_funcs.append(lambda **_: [1.0, 1.0])
     with pytest.raises(Outage):
         with_vllm.rollout_func(["One?", "A longer second one?"], with_vllm)

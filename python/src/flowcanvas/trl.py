@@ -64,8 +64,9 @@ class RolloutFunc:
 
         played = _outside_event_loop(play)
         outages = [outage for outage in played if isinstance(outage, Outage)]
-        # Beside other rewards, TRL would count a missing one as zero.
-        if outages and (len(trainer.reward_funcs) > 1 or len(outages) == len(played)):
+        # Beside other rewards, TRL would count a missing one as zero. And when most fail, as past
+        # the token cap, the rest are no fair sample: they are those that needed no new reply.
+        if outages and (len(trainer.reward_funcs) > 1 or 2 * len(outages) > len(played)):
             raise outages[0]
         end = [chat.end_of_turn]
         nothing = Rollout(end, Observation("", False), ids=end, logprobs=[0.0], supports=[end])
