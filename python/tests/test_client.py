@@ -4,8 +4,11 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
+import numpy
 import pytest
+from websockets.asyncio import client as async_sockets
 
 from flowcanvas import AsyncClient, CanvasError, Client, ConnectionLost, Outage, Refused, Server
 
@@ -114,6 +117,54 @@ def test_a_cancelled_step_leaves_no_reply_behind(server, executor):
             return await client.reset(TASK)
 
     assert "6 * 7" in asyncio.run(cancel()).text
+
+
+@pytest.fixture
+def quick_pings(monkeypatch):
+    """Shortens our wait for a pong, and the library's default ones."""
+    monkeypatch.setattr("flowcanvas.client._PING_SECONDS", 0.25)
+    monkeypatch.setattr(async_sockets, "connect", partial(async_sockets.connect, ping_interval=0.01, ping_timeout=0.25))
+
+
+def test_a_busy_event_loop_loses_no_episode(server, executor, quick_pings):
+    async def play():
+        async with AsyncClient(server.url) as client:
+            await client.reset(TASK)
+            await client.step("add Custom")
+            executor.flowing.clear()
+            step = asyncio.ensure_future(client.step("default"))
+            for _ in range(8):  # other episodes' designers, which block
+                time.sleep(0.3)  # noqa: ASYNC251
+                await asyncio.sleep(0)
+            executor.flowing.set()
+            return await step
+
+    assert "42" in asyncio.run(play()).text
+
+
+def test_a_frozen_server_is_noticed_before_the_timeout(server, quick_pings):
+    with Blocking(server.url, timeout=60) as client:
+        client.reset(TASK)
+        server.process.send_signal(signal.SIGSTOP)
+        os.waitpid(server.process.pid, os.WUNTRACED)
+        try:
+            with pytest.raises(ConnectionLost, match="no answer to a ping"):
+                client.step("add Custom")
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+
+
+def test_numpy_seeds_and_broken_text(connect, server):
+    with connect(server.url) as client:
+        assert client.reset(seed=numpy.int64(3)) == client.reset(seed=3)
+        assert client.step("half an emoji: \ud83d").text.startswith("error")
+
+
+@pytest.mark.parametrize("mark", "/?#")
+def test_a_token_that_breaks_its_url_is_not_shown(mark):
+    with pytest.raises(ValueError, match="percent-encoded") as refusal:
+        Client(f"http://canvas:secret{mark}secret@127.0.0.1:8000")
+    assert "secret" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])

@@ -6,6 +6,7 @@ with it. The next reset connects again.
 """
 
 import asyncio
+from contextlib import suppress
 from typing import Any, Self
 
 from websockets.asyncio import client as async_sockets
@@ -20,6 +21,7 @@ from flowcanvas.protocol import Observation, Reply, Request, State, TaskChoice, 
 DEFAULT_TIMEOUT = 900.0
 """Seconds to wait for a reply. One step may run a whole workflow behind a long queue."""
 
+_PING_SECONDS = 20.0  # of waiting for a reply before a ping, and then for its answer
 _SOCKET_ERRORS = (OSError, WebSocketException)
 
 
@@ -180,10 +182,10 @@ class AsyncClient(_Session):
     async def _exchange(self, request: Request[Reply]) -> Reply:
         try:
             if self._socket is None:
-                self._socket = await async_sockets.connect(self.socket_url, **self._socket_options())
+                self._socket = await async_sockets.connect(self.socket_url, ping_timeout=None, **self._socket_options())
             async with asyncio.timeout(self.timeout):
                 await self._socket.send(request.data)
-                data = await self._socket.recv(decode=False)
+                data = await _receive(self._socket)
         except BaseException as error:
             connected = self._socket is not None
             await self.close()
@@ -191,3 +193,19 @@ class AsyncClient(_Session):
                 raise self._explain(error, connected) from error
             raise
         return self._read(request, data)
+
+
+async def _receive(socket: async_sockets.ClientConnection) -> bytes:
+    """Wait for a reply, for as long as the server answers pings.
+
+    The library's own deadline for a pong also fails a healthy server, when a designer
+    keeps the event loop busy for that long and the pong lies unread.
+    """
+    pong: asyncio.Future[float] | None = None
+    while True:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PING_SECONDS):
+                return await socket.recv(decode=False)
+        if pong is not None and not pong.done():
+            raise ConnectionError(f"no answer to a ping in {_PING_SECONDS:g} s")
+        pong = asyncio.ensure_future(await socket.ping())

@@ -25,6 +25,8 @@ class Endpoint:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https", "ws", "wss") or not parts.hostname:
             raise ValueError(f"a server's URL looks like {DEFAULT_URL}")
+        if "@" in parts.path + parts.query + parts.fragment:  # or errors would show it as part of the address
+            raise ValueError("a token in a URL must have its /, ? and # percent-encoded; or give it as token=")
         token = token or unquote(parts.password or "") or os.environ.get("CANVAS_TOKEN")
         self.headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._secure = parts.scheme in ("https", "wss")

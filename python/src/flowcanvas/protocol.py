@@ -1,5 +1,6 @@
 """The messages on /ws, which travel as MessagePack."""
 
+import operator
 from collections.abc import Mapping
 from typing import Any, Generic, Literal, TypeVar
 
@@ -142,16 +143,18 @@ class Request(Generic[Reply]):
 
 
 def reset(task: TaskChoice | None, seed: int | None, legal: bool, episode_id: str | None) -> Request[Observation]:
+    seed = None if seed is None else operator.index(seed)  # NumPy has integers of its own
     data: dict[str, Any] = {"seed": seed, "legal": legal, "episode_id": episode_id}
     if isinstance(task, str):
-        data["task_id"] = str(task)  # NumPy has strings of its own
+        data["task_id"] = str(task)  # and strings
     elif task is not None:
         data["task"] = dict(task)
     return Request(Observation, {"type": "reset", "data": data})
 
 
 def step(text: str, stop: Truncation | None = None) -> Request[Observation]:
-    return Request(Observation, {"type": "step", "data": {"text": str(text), "stop": stop}})
+    text = str(text).encode(errors="replace").decode()  # a lone surrogate is at worst a bad move
+    return Request(Observation, {"type": "step", "data": {"text": text, "stop": stop}})
 
 
 def state() -> Request[State]:

@@ -39,7 +39,7 @@ class Pool(Servers):
 
     Each starts `canvas serve` with `flags`; see `Server` for `binary` and `env`. Ray
     replaces an actor that is lost, and its tasks go elsewhere until it is back.
-    Pools with the same `name` share their actors, which last as long as the first.
+    Pools with the same `name` share their actors, which last until the first ends or any closes.
     `actor_options` go to Ray, and `options` to `Servers`.
     """
 
