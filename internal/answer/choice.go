@@ -20,7 +20,7 @@ var (
 		`|\b([A-HJa-h])[ )*]+is (?:the )?(?:correct|right|best|answer)`)
 	namedLetter = regexp.MustCompile(`(?i:option|choice|letter)(?: is)?[ :.*'-]+` + loneLetter + `|\B\(([A-Ja-j])\)|\*\*([A-J])\b|` +
 		`\b(?:is|be|(?i:hence|so|thus|therefore)),? \**(?:([A-HJ])\b|([a-h])(?: ?\)|[ .]*$))`)
-	hedge       = regexp.MustCompile(`^\W*[A-Ja-j]\W*(?:\b(?:or|and)\b|[,/])\W*(?:[B-HJb-h]\b|[Aa]\W*$)`)
+	hedge       = regexp.MustCompile(`^\W*[A-Ja-j]\W*(?:\b(?:or|and)\b|[,/])\W*(?:` + perhaps + `\W+)?(?:[B-HJb-h]\b|[Aa]\W*$)|^\(?[A-J]\) [^\n.]{1,60} or \(?[A-J]\)`)
 	rejection   = regexp.MustCompile(`^\W*(?:is|are|would be|seems)(?: not|n't| wrong| incorrect| false| too)\b`)
 	optionLabel = regexp.MustCompile(`(?:^|\s)\(?([A-Za-z]) ?[).:]\s`)
 )
@@ -47,6 +47,9 @@ func Option(reply, problem string) string {
 		return letter, true
 	}
 	for m := range marks(text) {
+		if m.kind == box && hedge.MatchString(plain(boxes(text, m))) {
+			return ""
+		}
 		if letter, decided := read(strings.TrimSpace(plain(m.span))); decided {
 			return letter
 		}

@@ -16,7 +16,7 @@ var (
 	labelMarker = regexp.MustCompile(`\b(?:label|category|class|classification|intent|sentiment|topic)\b[*" ]*(?:[:=]|(?:is|would be|should be)\b)|` +
 		`\b(?:classif|categori[sz]|label)\w*(?: \w+){0,3} as\b`)
 	negation    = regexp.MustCompile(`(?:\bnot|n['’]t|\bneither|\bnor|\bnon|\bthan|\binstead of)(?: (?:a|an|the|about|really|be|as|related to))*[ *"'“‘` + "`" + `]*$`)
-	listing     = regexp.MustCompile(`^[ *"'“”‘’` + "`" + `]*(?:,|/|\||,? ?or|,? ?and)[ *"'“”‘’` + "`" + `]*$`)
+	listing     = regexp.MustCompile(`^[ *"'“”‘’` + "`" + `]*(?:,|/|\||,? ?\(?or(?: ` + perhaps + `)?|,? ?and)[ *"'“”‘’` + "`" + `]*$`)
 	sentenceEnd = regexp.MustCompile(`[.!?] |\n`)
 )
 
@@ -46,6 +46,9 @@ func Label(reply string, labels []string) string {
 		if label, mentioned := classes.first(line); mentioned {
 			return label
 		}
+	}
+	if classes.listedLast(text) {
+		return ""
 	}
 	// A label that stands alone at either end is the answer, and the rest is its reason.
 	opening = opening[:min(len(opening), maxSpan)]
@@ -104,6 +107,16 @@ func (cs classes) exactly(s string) string {
 		}
 	}
 	return ""
+}
+
+// listedLast reports whether each of text's last two lines is a label of its own, as when a reply lists them.
+func (cs classes) listedLast(text string) bool {
+	lines := strings.Split(text, "\n")
+	if len(lines) < 2 {
+		return false
+	}
+	item := func(back int) string { return cs.exactly(strings.TrimLeft(lines[len(lines)-back], "-•")) }
+	return item(1) != "" && item(2) != "" && item(1) != item(2)
 }
 
 // first returns the label that a marked span opens with, or "" if it only lists

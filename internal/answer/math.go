@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -14,7 +15,7 @@ var (
 	retraction = regexp.MustCompile(`(?is)\b(?:wait,? no|no,? wait|made an? (?:mistake|error)|correction:|actually,? it(?: i|')s|that(?: i|')s (?:wrong|incorrect))\b.*\d`)
 	// joiner is all that stands between two boxes that are parts of one answer.
 	joiner      = regexp.MustCompile(`^(?:[\s$,;]|\\[()\[\], ]|\\q?quad|\\text ?\{|\}|\band\b|\bor\b)+(?:\\?[a-z]+(?:_\w)? ?= ?)?$`)
-	conjunction = regexp.MustCompile(`(?:^|[^\\])[,;]|and|or`)
+	conjunction = regexp.MustCompile(`(?:^|[^\\])[,;]|and|or|^[ $}]*$`)
 )
 
 // Math returns the answer that reply finally gives to a math problem: the last
@@ -29,7 +30,7 @@ func Stated(reply, problem string) string {
 	words, oneWord := "", false // a marked answer with no number, and whether it is as plain as "Tuesday"
 	for m := range marks(text) {
 		if m.kind == box {
-			return formulaValue(boxes(text, m))
+			return orCandidates(formulaValue(boxes(text, m)), lineOf(text, m))
 		}
 		if m.kind == sentence && comment.MatchString(m.span) || opensSolution(text, m) {
 			continue
@@ -38,7 +39,7 @@ func Stated(reply, problem string) string {
 			if after := text[m.from:]; len(after) > len(got)+len("no wait") && retraction.MatchString(after[:min(len(after), maxSpan)]) {
 				break
 			}
-			return got
+			return orCandidates(got, lineOf(text, m))
 		} else if words == "" {
 			words, oneWord = got, !strings.Contains(got, " ") && !strings.ContainsAny(text[m.from:], digits)
 		}
@@ -51,8 +52,9 @@ func Stated(reply, problem string) string {
 	}
 	for rest := text; rest != ""; {
 		start := strings.LastIndexByte(rest, '\n') + 1
-		if got := lastValue(rest[max(start, len(rest)-maxSpan):], problem); got != "" {
-			return got
+		line := rest[max(start, len(rest)-maxSpan):]
+		if got := lastValue(line, problem); got != "" {
+			return cmp.Or(bulleted(rest), orCandidates(got, line))
 		}
 		rest = rest[:max(0, start-1)]
 	}
