@@ -84,7 +84,8 @@ func (b *benchmark) load(ctx context.Context, set *Set, opt Options) error {
 			if d.ID = cmp.Or(d.ID, strconv.Itoa(i)); !strings.HasPrefix(d.ID, humanEvalID) {
 				d.ID = set.Name + "/" + path.Join(from.name, strings.TrimPrefix(d.ID, from.name+"/"))
 			}
-			d.Source, d.Problem.MayAbstain = set.Name, b.abstain
+			d.setSource(set.Name)
+			d.Problem.MayAbstain = b.abstain
 			set.Tasks = append(set.Tasks, d.Task)
 		}
 	}

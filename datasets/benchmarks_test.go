@@ -98,6 +98,7 @@ func TestPublishersLayouts(t *testing.T) {
 		}},
 	} {
 		c.want.Source, _, _ = strings.Cut(c.want.ID, "/")
+		c.want.Problem.Symbolic = c.want.Source == "math"
 		set, err := Load(t.Context(), c.want.Source, dataFolder(t, c.files))
 		if err != nil || !reflect.DeepEqual(set.Tasks, []Task{c.want}) || !set.Sample || !strings.HasPrefix(set.Note, "This sample has") {
 			t.Errorf("got %+v, %v\nwant %+v", set, err, c.want)

@@ -241,3 +241,22 @@ func BenchmarkLoad(b *testing.B) {
 		})
 	}
 }
+
+func TestNothingStandsInForAnEmptyAnswer(t *testing.T) {
+	for name, content := range map[string]string{
+		"a.csv":   "question,answer,category\n1+1?,2,sums\n2+2?,,sums\n",
+		"b.csv":   "text,category,response\nIt crashes,bug,Sorry\nI paid twice,,Sorry\n",
+		"c.jsonl": "\n\n" + `{"problem": "2+2?", "ground_truth": null, "response": "5"}`,
+		"d.jsonl": "\n\n" + `{"problem": "2+2?", "ground_truth": "n/a", "problem_type": "math"}`,
+	} {
+		if _, err := Load(t.Context(), write(t, name, content), Options{}); err == nil || !strings.Contains(err.Error(), name+":3") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestSpacesBetweenThousands(t *testing.T) {
+	if got := load(t, write(t, "a.csv", "question;answer\nHow many?;1\u00a0234\n"), Options{})[0].Gold.Answers[0]; got != "1234" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -13,8 +13,10 @@ var (
 	problemColumns = list("problem, question, prompt, query, instruction, input, text, body, message, description, content, sentence, review, comment, ticket, ticket_text, task")
 	passageColumns = list("context, passage, paragraphs, paragraph, article, document")
 	optionColumns  = list("options, choices")
+	plainAnswers   = list("ground_truth, answer, answers, final_answer, correct_answer, gold_answer, expected_answer, expected_output, gold, target, expected, answer_key, answerkey")
+	standIns       = slices.Concat(plainAnswers, list("solution"))
 	// goldColumns are never the name of a model's reply, as the rest of answerColumns can be.
-	goldColumns   = list("ground_truth, answer, answers, final_answer, correct_answer, gold_answer, expected_answer, expected_output, gold, target, expected, answer_key, answerkey, label")
+	goldColumns   = slices.Concat(plainAnswers, list("label"))
 	classColumns  = list("label, category, class, intent, sentiment")
 	answerColumns = slices.Concat(goldColumns, list("correct"), classColumns[1:], list("solution, reference, output, completion, response"))
 	idColumns     = list("id, task_id, _id, unique_id, question_id, questionid, problem_id, ticket_id, meta.task_id, metadata.problem_id")
@@ -253,10 +255,21 @@ func passageText(value any) (text string, ok bool) {
 // words returns s with single spaces between its words.
 func words(s string) string { return strings.Join(strings.Fields(s), " ") }
 
+// usualAnswers returns the columns that may hold r's answer. Where the likeliest is
+// empty, a category or a model's reply must not stand in for it.
+func usualAnswers(r row) []string {
+	for _, name := range answerColumns {
+		if _, present := r[name]; present {
+			return slices.Concat([]string{name}, standIns)
+		}
+	}
+	return answerColumns
+}
+
 func (p parser) readAnswers(r row, d *draft) (err error) {
 	names := p.answer
 	if names == nil {
-		names = answerColumns
+		names = usualAnswers(r)
 	}
 	name, value := r.find(names...)
 	if d.from.answer = name; name != "" && (slices.Contains(d.from.problem, name) || name == d.from.passage) {

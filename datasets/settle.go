@@ -29,6 +29,7 @@ var (
 	loneLetter      = regexp.MustCompile(`^\(?[A-Ja-j][).]?$`)
 	decimalComma    = regexp.MustCompile(`^[-−]?(?:\d+|\d{1,3}(?:[. \x{a0}\x{202f}]\d{3})+),\d+(?:[eE][-+]?\d+)?(?:\PL?[%€])?$`)
 	pointGroups     = regexp.MustCompile(`^[-−]?[1-9]\d{0,2}(?:\.\d{3})+$`)
+	spaceGroups     = regexp.MustCompile(`^[-−]?\d{1,3}(?:\p{Zs}\d{3})+(?:\.\d+)?$`)
 	ambiguousNumber = regexp.MustCompile(`^[-−]?[1-9]\d{0,2}[.,]\d{3}$`)
 	accountants     = regexp.MustCompile(`^\(\d+(?:\.\d+)?\)$|^[\d.,]+-$`)
 	noNumber        = regexp.MustCompile(`(?i)^(?:nan|n/?a|null)$`)
@@ -96,6 +97,7 @@ func (d *draft) settle(h habits) (err error) {
 		return nil
 	}
 	p.Text = strings.ReplaceAll(p.Text, "\u00a0", " ")
+	d.setSource(d.Source)
 	switch {
 	case p.Kind == QA && gold.Unanswerable:
 		gold.Answers = nil
@@ -127,6 +129,12 @@ func (d *draft) settle(h habits) (err error) {
 	}
 	gold.Answers = unique(gold.Answers)
 	return nil
+}
+
+// setSource records where d is from. All of MATH is marked as symbolic, so that the
+// mark tells nothing about any one answer.
+func (d *draft) setSource(source string) {
+	d.Source, d.Problem.Symbolic = source, d.Problem.Kind == Math && sourceName(source) == "math"
 }
 
 // listsNoAnswer reports whether d is an unanswerable question of SQuAD, as FlowSteer's files write them.
@@ -164,6 +172,8 @@ func (d *draft) mathGold(given string, commas bool) (string, error) {
 		given = strings.TrimSpace(given[strings.LastIndex(given, "####")+len("####"):])
 	case d.from.answer == "solution" && len(strings.Fields(given)) > 10:
 		given, _ = answer.Marked(given)
+	case noNumber.MatchString(given):
+		return "", fmt.Errorf("%q is %s, which is no number", d.from.answer, given)
 	case d.at.separator != 0:
 		return d.cellNumber(width.Fold.String(given), commas)
 	}
@@ -178,8 +188,8 @@ var toDecimalPoint = strings.NewReplacer(".", "", " ", "", "\u00a0", "", "\u202f
 // cellNumber reads a number as a spreadsheet saved it, and refuses what it would have to guess.
 func (d *draft) cellNumber(cell string, commas bool) (string, error) {
 	switch {
-	case noNumber.MatchString(cell):
-		return "", fmt.Errorf("%q is %s, which is no number", d.from.answer, cell)
+	case spaceGroups.MatchString(cell):
+		return strings.Join(strings.Fields(cell), ""), nil
 	case accountants.MatchString(cell):
 		return "", fmt.Errorf("%s may or may not be negative; write a minus sign before it, or the number alone", cell)
 	case strings.EqualFold(d.Problem.Text, "total"):

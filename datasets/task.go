@@ -44,6 +44,7 @@ type Problem struct {
 	Samples    []Case   `json:"samples,omitempty"`     // script: the cases that the text itself shows
 	Labels     []string `json:"labels,omitempty"`      // label: the classes
 	MayAbstain bool     `json:"may_abstain,omitempty"` // qa: the passage may hold no answer
+	Symbolic   bool     `json:"symbolic,omitempty"`    // math: the answer may be an expression, however plain the text
 	// Preamble is how Text starts when every task of a file was given the same instruction.
 	Preamble string `json:"preamble,omitempty"`
 }

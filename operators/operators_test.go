@@ -215,6 +215,15 @@ func TestPricesAreNotLaTeX(t *testing.T) {
 	}
 }
 
+func TestPlainProblemsOfMATHAreLaTeX(t *testing.T) {
+	for source, want := range map[string]datasets.Kind{"MATH": latex, "gsm8k": datasets.Math} {
+		task, err := datasets.ParseTask([]byte(`{"problem": "What is half of 3?", "ground_truth": "3/2", "source": "` + source + `"}`))
+		if got := styleOf(task.Problem); err != nil || got != want {
+			t.Errorf("%s: %s, %v", source, got, err)
+		}
+	}
+}
+
 func TestRepliesEndAtTheAnswer(t *testing.T) {
 	for _, c := range [][3]string{
 		{firstLine, "Sure:\nOslo\n", "It is a city.\n"},

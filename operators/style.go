@@ -19,7 +19,7 @@ var typeset = regexp.MustCompile(`\\(?:[a-zA-Z]{2}|[(\[$])|(?:^|[^\d$])\$[^\s$](
 
 func styleOf(p datasets.Problem) datasets.Kind {
 	switch {
-	case p.Kind == datasets.Math && typeset.MatchString(p.Text):
+	case p.Symbolic || p.Kind == datasets.Math && typeset.MatchString(p.Text):
 		return latex
 	case p.MayAbstain:
 		return abstaining
