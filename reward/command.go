@@ -25,6 +25,9 @@ type Command struct {
 	Dir     string // where it runs
 	Timeout time.Duration
 	Jobs    int // runs at once
+	// Log, if set, gets each error in full. The one returned then leaves out what the
+	// command printed, which may quote the gold answer or a key.
+	Log func(error)
 }
 
 // Grader returns a grader that runs c once for each reply.
@@ -38,12 +41,25 @@ func (c Command) Grader() Grader {
 			return Graded{}, ctx.Err()
 		}
 		graded, err := c.grade(ctx, task, reply)
-		if err != nil {
-			return Graded{}, fmt.Errorf("grading %s: the grader command %w", task.ID, err)
+		if err == nil {
+			return graded, nil
 		}
-		return graded, nil
+		const format = "grading %s: the grader command %w"
+		if quoting, ok := errors.AsType[quotingError](err); ok && c.Log != nil {
+			c.Log(fmt.Errorf(format, task.ID, err))
+			err = quoting.error
+		}
+		return Graded{}, fmt.Errorf(format, task.ID, err)
 	}
 }
+
+// A quotingError is a failure, with what the command printed.
+type quotingError struct {
+	error
+	printed string
+}
+
+func (e quotingError) Error() string { return e.error.Error() + e.printed }
 
 func (c Command) grade(ctx context.Context, task datasets.Task, reply string) (Graded, error) {
 	extracted := task.Problem.Extract(reply)
@@ -66,7 +82,7 @@ func (c Command) grade(ctx context.Context, task datasets.Task, reply string) (G
 	case limited.Err() != nil:
 		return Graded{}, fmt.Errorf("took longer than %v", c.Timeout)
 	default:
-		return Graded{}, fmt.Errorf("failed: %w%s", err, stderr.lastLine())
+		return Graded{}, quotingError{fmt.Errorf("failed: %w", err), stderr.lastLine()}
 	}
 }
 
@@ -99,7 +115,7 @@ func readVerdict(output []byte, extracted string) (Graded, error) {
 		graded.Score, err = strconv.ParseFloat(string(output), 64)
 	}
 	if inRange := 0 <= graded.Score && graded.Score <= 1; err != nil || !inRange {
-		return Graded{}, fmt.Errorf(`printed %.100q; it must print only a number from 0 to 1, or {"score": NUMBER}`, output)
+		return Graded{}, quotingError{errors.New(`must print only a number from 0 to 1, or {"score": NUMBER}`), fmt.Sprintf("; it printed %.100q", output)}
 	}
 	return graded, nil
 }

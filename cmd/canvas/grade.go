@@ -113,7 +113,7 @@ func (g *regrading) run(c *cli.Context) error {
 
 	// Submissions wait in order, so that a slow one holds up only the printing.
 	work, inOrder := make(chan *submission, 16), make(chan *submission, 256)
-	grader := g.grader(box)
+	grader := g.grader(box, nil)
 	for range g.gradersAtOnce() {
 		workers.Go(func() {
 			for {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -68,12 +69,23 @@ func (o *graderOptions) gradersAtOnce() int {
 }
 
 // grader returns what scores answers. Unless it is the user's own, code runs in box.
-func (o *graderOptions) grader(box sandbox.Runner) reward.Grader {
+// log is [reward.Command.Log].
+func (o *graderOptions) grader(box sandbox.Runner, log func(error)) reward.Grader {
 	if o.graderLine != "" {
 		timeout := time.Duration(o.graderSeconds * float64(time.Second))
-		return reward.Command{Line: o.graderLine, Dir: o.graderDir, Timeout: timeout, Jobs: o.gradersAtOnce()}.Grader()
+		return reward.Command{Line: o.graderLine, Dir: o.graderDir, Timeout: timeout, Jobs: o.gradersAtOnce(), Log: log}.Grader()
 	}
 	return func(ctx context.Context, task datasets.Task, reply string) (reward.Graded, error) {
 		return reward.Grade(ctx, box, task, reply)
+	}
+}
+
+// sayFirst returns a log that prints its first n errors.
+func sayFirst(n int64) func(error) {
+	var said atomic.Int64
+	return func(err error) {
+		if said.Add(1) <= n {
+			sayf("%v", err)
+		}
 	}
 }

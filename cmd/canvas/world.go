@@ -71,7 +71,7 @@ func (o *options) open(ctx context.Context, preload func(*world) error) (*world,
 		Library: o.library, Executor: w.pool, Sandbox: cache.Runner(w.sandbox),
 		Seed: o.executorSeed, MaxTokens: o.maxTokens,
 	}
-	w.grader = o.grader(w.engine.Sandbox)
+	w.grader = o.grader(w.engine.Sandbox, sayFirst(10))
 	if o.dryRun { // a grader of the user's own may cost money too
 		w.grader = func(context.Context, datasets.Task, string) (reward.Graded, error) { return reward.Graded{}, nil }
 	}
