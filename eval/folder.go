@@ -49,6 +49,7 @@ type Effort struct {
 type manifest struct {
 	Version  int                        `json:"version"`
 	Identity map[string]json.RawMessage `json:"identity"`
+	WorkDir  string                     `json:"work_dir,omitempty"` // what the paths in its settings are relative to
 	Effort
 }
 
@@ -80,6 +81,13 @@ func CheckFolder(path string) error {
 	return err
 }
 
+// WorkDir returns the directory that the evaluation in a folder was last run from.
+func WorkDir(path string) (string, error) {
+	var m manifest
+	err := readJSON(filepath.Join(path, ManifestFile), &m, &m.Version)
+	return m.WorkDir, err
+}
+
 // OpenFolder starts a folder for the plan, or takes over the one that the same plan
 // began. It never changes a folder that holds anything else.
 func OpenFolder(path string, p Plan) (_ *Folder, err error) {
@@ -90,6 +98,7 @@ func OpenFolder(path string, p Plan) (_ *Folder, err error) {
 		return nil, err
 	}
 	f := &Folder{manifest: manifest{Version: formatVersion}}
+	f.manifest.WorkDir, _ = os.Getwd() // without one, only absolute paths can have worked
 	if f.manifest.Identity, err = p.identity(); err != nil {
 		return nil, err
 	}

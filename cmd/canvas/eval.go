@@ -60,7 +60,7 @@ func (e *evaluation) configure(c *cli.Context) error {
 				return usagef("--%s cannot be used with --resume, which keeps the evaluation's settings", name)
 			}
 		}
-		_, err := os.Stat(filepath.Join(e.resume, eval.ManifestFile))
+		workDir, err := eval.WorkDir(e.resume)
 		if err == nil {
 			err = applyFile(c, filepath.Join(e.resume, rundir.Config))
 		}
@@ -68,6 +68,9 @@ func (e *evaluation) configure(c *cli.Context) error {
 			return fmt.Errorf("%s is not an evaluation that can be resumed: %w", e.resume, err)
 		}
 		e.out = e.resume
+		if err := returnTo(workDir, &e.out, &e.dataDir, &e.cacheDir); err != nil {
+			return err
+		}
 	}
 	if err := e.resolve(c); err != nil {
 		return err

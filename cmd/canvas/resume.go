@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
@@ -19,4 +21,21 @@ func howToContinue(c *cli.Context, dir string, err error) error {
 		args = append(args, "--allow-executor", spec)
 	}
 	return fmt.Errorf("%w\nThe work so far is saved. To continue: %s", plainly(err), commandLine(c, args, "data-dir", "cache-dir"))
+}
+
+// returnTo makes dir current, unless it is gone, so that saved paths mean the same
+// files. The paths given now keep their meaning too.
+func returnTo(dir string, given ...*string) (err error) {
+	if _, gone := os.Stat(dir); gone != nil || absolute(".") == dir {
+		return nil
+	}
+	for _, path := range given {
+		if *path == "" {
+			continue
+		}
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
+		}
+	}
+	return os.Chdir(dir)
 }

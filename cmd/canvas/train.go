@@ -213,4 +213,3 @@ func (t *training) run(c *cli.Context) error {
 	}
 	return nil
 }
-
