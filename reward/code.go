@@ -51,8 +51,8 @@ func passes(ctx context.Context, runner sandbox.Runner, task datasets.Task, code
 
 // checkGradable fails if this Python, and not the code, may be why code did not pass.
 // The task needs the libraries that its test and its prompt import, and any that the
-// code shares with the reference. A snippet's test, which depends on the libraries'
-// versions, must also pass the reference.
+// code shares with the reference. A contest solution may count on NumPy. A snippet's test,
+// which depends on the libraries' versions, must also pass the reference.
 func checkGradable(ctx context.Context, runner sandbox.Runner, task datasets.Task, code string) error {
 	p, snippet := task.Problem, task.Problem.Form == datasets.Snippet
 	modules := answer.Imports(task.Gold.Test+"\n"+answer.Program(p.Text, p.EntryPoint, "pass"), snippet)
@@ -61,6 +61,9 @@ func checkGradable(ctx context.Context, runner sandbox.Runner, task datasets.Tas
 		if slices.Contains(used, name) {
 			modules = append(modules, name)
 		}
+	}
+	if task.Gold.Cases != nil && answer.NeedsNumPy(code) {
+		modules = append(modules, "numpy")
 	}
 	probe := sandbox.Program{Stack: sandbox.StackFor(modules), Timeout: patience * snippetTimeout}
 	for _, name := range modules {

@@ -161,6 +161,28 @@ func TestWhatTheTaskLacksIsAnError(t *testing.T) {
 	expectScores(t, inReference, map[string]float64{"    return 0": 0})
 }
 
+// noNumPy is a Python without NumPy.
+type noNumPy struct{}
+
+func (noNumPy) Run(_ context.Context, p sandbox.Program) (sandbox.Result, error) {
+	if strings.Contains(p.Code, "numpy") {
+		return sandbox.Result{Error: "ModuleNotFoundError\nline 1: import numpy"}, nil
+	}
+	return sandbox.Result{Finished: true}, nil
+}
+
+func TestAContestSolutionMayCountOnNumPy(t *testing.T) {
+	task := datasets.Task{
+		Problem: datasets.Problem{Kind: datasets.Code, Form: datasets.Script},
+		Gold:    datasets.Gold{Cases: []datasets.Case{{Output: "1"}}},
+	}
+	for reply, isError := range map[string]bool{"print(np.sum([1]))": true, "import numpy\nprint(1)": true, "print(2)": false} {
+		if _, err := reward.Grade(t.Context(), noNumPy{}, task, reply); (err != nil) != isError {
+			t.Errorf("%q: error is %v", reply, err)
+		}
+	}
+}
+
 // slowRunner times out a program unless it has as many seconds as its code has tildes.
 type slowRunner struct{}
 

@@ -40,6 +40,11 @@ const contestNames = "from typing import *; import collections, fractions, heapq
 	"from math import ceil, cos, exp, fabs, floor, gcd, log, log2, sin, sqrt, tan; from sys import stdin, stdout; " +
 	"getattr(sys, 'set_int_max_str_digits', int)(0)"
 
+// NeedsNumPy reports whether a contest solution uses NumPy, which APPS's harness offers as np.
+func NeedsNumPy(code string) bool {
+	return usesNumPy.MatchString(code) || slices.Contains(Imports(code, true), "numpy")
+}
+
 // Contest puts a line before code that defines the names that a contest solution may assume.
 func Contest(code string) string {
 	names := contestNames

@@ -99,5 +99,8 @@ func SameMath(got, want string) bool {
 	if _, ok := Marked(want); ok {
 		return latex.Equal(got, Stated(want, ""))
 	}
+	if inner, ok := strings.CutPrefix(want, "{"); ok && braced(inner)+"}" == inner && latex.Equal(got, `\{`+braced(inner)+`\}`) {
+		return true // a set, without LaTeX's backslashes
+	}
 	return latex.Equal(got, want) || latex.Equal(got, formulaValue(want))
 }

@@ -190,3 +190,9 @@ func TestSplicedRepliesAreReadWithoutPanicking(t *testing.T) {
 		Abstains(Short(reply))
 	}
 }
+
+func TestReferenceSetWithPlainBraces(t *testing.T) {
+	if want := `{1\pm\sqrt{5},-2}`; !SameMath(`\{-2, 1\pm\sqrt5\}`, want) || SameMath("-2", want) {
+		t.Error("it is not read as a set")
+	}
+}
