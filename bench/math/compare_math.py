@@ -1,7 +1,8 @@
 """Times `canvas grade` and math-verify, alternately, on the same published replies to MATH and GSM8K.
 
-Both use every core. canvas is timed as a whole process; math-verify is timed once it has been imported and has
-loaded its parser. The last line is the lower of the two ratios of math-verify's median time to canvas's.
+Both use every core. Neither side's start-up counts: math-verify is timed once it has been imported and has loaded its
+parser, and canvas as a whole process, less its time on an empty file.
+The last line is the lower of the two ratios of math-verify's median time to canvas's.
 """
 
 import argparse
@@ -67,24 +68,27 @@ def run_peer(path: str) -> tuple[float, list[bool]]:
 def compare(name: str, replies: list[Reply], rounds: int) -> tuple[float, float]:
     """Returns the median seconds of canvas and of math-verify."""
     sides = {"canvas": run_canvas, "math-verify": run_peer}
+    start_up = []
     seconds: dict[str, list[float]] = {side: [] for side in sides}
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
         file.writelines(json.dumps(reply._asdict() | {"problem_type": "math"}) + "\n" for reply in replies)
         file.flush()
         for _ in range(rounds):
+            start_up.append(run_canvas(os.devnull)[0])
             for side, run in sides.items():
                 taken, grades = run(file.name)
                 seconds[side].append(taken)
                 agreed = sum(grade == reply.published for grade, reply in zip(grades, replies, strict=True))
                 print(f"{name}, {side}: {taken:.3f} s, {agreed} of {len(replies)} agree with the published grades")
     ours, theirs = (statistics.median(seconds[side]) for side in sides)
-    print(f"{name}: {ours:.3f} s against {theirs:.3f} s, {theirs / ours:.1f} times as fast", flush=True)
-    return ours, theirs
+    grading = ours - statistics.median(start_up)
+    print(f"{name}: {grading:.3f} s ({ours:.3f} s with start-up) against {theirs:.3f} s", flush=True)
+    return grading, theirs
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("-rounds", type=int, default=9)
     rounds = parser.parse_args().rounds
     if not {"CANVAS_BIN", "CANVAS_DATA_DIR"} <= os.environ.keys() or rounds < 1:
         parser.error("set CANVAS_BIN and CANVAS_DATA_DIR, and ask for at least one round")
