@@ -58,11 +58,12 @@ func ParseTask(line []byte) (Task, error) {
 // A draft is a task whose kind and answers may depend on the rest of its file.
 type draft struct {
 	Task
-	at      place
-	passage string
-	options []string
-	from    columns
-	listed  bool // the answers came as a list
+	at       place
+	passage  string
+	options  []string
+	from     columns
+	listed   bool // the answers came as a list
+	likeMATH bool // the row has that benchmark's layout
 }
 
 // columns are those that a row's problem and answer were read from.
@@ -83,6 +84,7 @@ type parser struct {
 func (p parser) parse(r row) (*draft, error) {
 	d := &draft{}
 	d.ID = r.text(idColumns...)
+	d.likeMATH = r["level"] != nil && r["solution"] != nil
 	err := p.readKind(r, d)
 	if err == nil {
 		err = p.readProblem(r, d)

@@ -134,7 +134,7 @@ func (d *draft) settle(h habits) (err error) {
 // setSource records where d is from. All of MATH is marked as symbolic, so that the
 // mark tells nothing about any one answer.
 func (d *draft) setSource(source string) {
-	d.Source, d.Problem.Symbolic = source, d.Problem.Kind == Math && sourceName(source) == "math"
+	d.Source, d.Problem.Symbolic = source, d.Problem.Kind == Math && (d.likeMATH || sourceName(source) == "math")
 }
 
 // listsNoAnswer reports whether d is an unanswerable question of SQuAD, as FlowSteer's files write them.
