@@ -15,6 +15,9 @@ import (
 // ErrDone reports a turn taken after the episode ended.
 var ErrDone = errors.New("the episode is over")
 
+// ErrGrading marks an outage of the grader, whose message may quote the task's gold.
+var ErrGrading = errors.New("the answer could not be graded")
+
 // StopReason says why an episode ended. It is empty until then.
 type StopReason string
 

@@ -104,7 +104,7 @@ func (ep *Episode) score(ctx context.Context, s snapshot) (reward.Parts, error) 
 	if !known && s.answer != "" {
 		var err error
 		if graded, err = ep.env.config.Grader(ctx, ep.task, s.answer); err != nil {
-			return reward.Parts{}, fmt.Errorf("grading: %w", err)
+			return reward.Parts{}, fmt.Errorf("%w: %w", ErrGrading, err)
 		}
 		if ep.grades == nil {
 			ep.grades = map[string]reward.Graded{}

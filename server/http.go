@@ -91,7 +91,7 @@ func (s *Server) post(answer postFunc) http.Handler {
 		switch s.report(f, r.RemoteAddr); {
 		case f.Errors != nil:
 			writeDetail(w, http.StatusUnprocessableEntity, f.Errors)
-		case f.outage:
+		case f.outage != nil:
 			writeDetail(w, http.StatusBadGateway, f.Message)
 		default:
 			writeDetail(w, http.StatusConflict, f.Message)

@@ -70,7 +70,9 @@ type fault struct {
 	Errors  []badField `json:"errors,omitempty"`
 	Active  int        `json:"active_sessions,omitempty"`
 	Max     int        `json:"max_sessions,omitempty"`
-	outage  bool
+	// CapReached says that no more tokens can be paid for, so that a trainer should stop.
+	CapReached bool  `json:"cap_reached,omitempty"`
+	outage     error // for the log alone
 }
 
 // badField has the shape of a Pydantic error.
@@ -145,6 +147,9 @@ func (r *reader) require(ok bool, name, problem string) {
 	}
 }
 
+// maxProblemBytes bounds the public half of a client's own task.
+const maxProblemBytes = 64 << 10
+
 // reset is a request for a new episode.
 type reset struct {
 	seed              *uint64
@@ -165,6 +170,8 @@ func parseReset(data any) (out reset, _ *fault) {
 		if err != nil {
 			return out, invalid("task", "is not a valid task: "+err.Error())
 		}
+		// A request sets aside a token of the shared cap for each of its bytes.
+		r.require(len(asJSON(task.Problem)) <= maxProblemBytes, "task", fmt.Sprintf("has a problem of over %d bytes", maxProblemBytes))
 		out.task = &task
 	}
 	return out, r.fault
@@ -198,8 +205,8 @@ func asText(value any) string {
 	return string(asJSON(value))
 }
 
-func asJSON(decoded any) []byte {
-	data, _ := json.Marshal(decoded) // the codecs give only what JSON can hold
+func asJSON(value any) []byte {
+	data, _ := json.Marshal(value) // callers pass only what JSON can hold
 	return data
 }
 

@@ -138,9 +138,12 @@ func (s *Server) leave() { <-s.slots }
 // theirs are logged with a message, since a client's may quote what it sent.
 func (s *Server) report(f *fault, client string) {
 	s.metrics.errors.WithLabelValues(f.Code).Inc()
-	if f.outage || f.Code == capacityReached {
-		s.config.Log.Warn("request failed", "client", client, "code", f.Code, "error", f.Message)
-	} else {
+	switch {
+	case f.outage != nil:
+		s.config.Log.Warn("outage", "client", client, "error", f.outage.Error())
+	case f.Code == capacityReached:
+		s.config.Log.Warn("too many connections", "client", client)
+	default:
 		s.config.Log.Debug("request refused", "client", client, "code", f.Code)
 	}
 }

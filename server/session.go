@@ -3,10 +3,12 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
 	"flowcanvas/env"
+	"flowcanvas/executor"
 )
 
 // session is one client's current episode, whatever carries its messages.
@@ -81,13 +83,22 @@ func (s *session) step(ctx context.Context, data any) (outcome, *fault) {
 	s.state.StepCount++
 	s.state.Done = seen.Done || err != nil
 	if err != nil {
-		f = faultf(executionError, "outage, so the episode has no reward: %v", err)
-		if f.outage = ctx.Err() == nil; f.outage {
-			s.server.metrics.episodes.WithLabelValues(string(env.Outage)).Inc()
-		}
-		return outcome{}, f
+		return outcome{}, s.outage(ctx, err)
 	}
 	return s.show(seen), nil
+}
+
+func (s *session) outage(ctx context.Context, err error) *fault {
+	f := faultf(executionError, "outage, so the episode has no reward: %v", err)
+	if errors.Is(err, env.ErrGrading) {
+		f.Message = fmt.Sprintf("outage, so the episode has no reward: %v; the server's log says why", env.ErrGrading)
+	}
+	_, f.CapReached = errors.AsType[*executor.CapError](err)
+	if ctx.Err() == nil { // otherwise the client has gone, or the server is going
+		f.outage = err
+		s.server.metrics.episodes.WithLabelValues(string(env.Outage)).Inc()
+	}
+	return f
 }
 
 func (s *session) show(seen env.Observation) outcome {

@@ -14,7 +14,11 @@ import (
 	"github.com/gorilla/websocket"
 	"github.com/vmihailenco/msgpack/v5"
 
+	"flowcanvas/canvas"
+	"flowcanvas/datasets"
 	"flowcanvas/env"
+	"flowcanvas/operators"
+	"flowcanvas/reward"
 )
 
 func TestAnEpisodeIsTheSameInProcessAndOnBothWires(t *testing.T) {
@@ -104,6 +108,24 @@ func TestGoldReachesNoClient(t *testing.T) {
 	}
 }
 
+func TestAGradersErrorStaysOnTheServer(t *testing.T) {
+	c := start(t, nil, func(c *Config) {
+		rules, _ := reward.Preset("lean")
+		c.Env, _ = env.New(env.Config{
+			Engine: canvas.Engine{Library: operators.Builtin(), Executor: says("Answer: 1")}, Rules: rules,
+			Grader: func(_ context.Context, task datasets.Task, _ string) (reward.Graded, error) {
+				return reward.Graded{}, errors.New("cannot read " + task.Gold.Answers[0])
+			},
+		})
+	}).dial(t)
+	c.ask("reset", nil)
+	c.step("add Custom")
+	c.step("default")
+	if got := c.step("finish").Raw; strings.Contains(got, gold) || !strings.Contains(got, "could not be graded") {
+		t.Error(got)
+	}
+}
+
 func TestBadMessagesAreNamedAndTheConnectionLives(t *testing.T) {
 	c := start(t, says("Answer: "+gold), nil).dial(t)
 	for _, test := range [][3]string{
@@ -124,6 +146,7 @@ func TestBadMessagesAreNamedAndTheConnectionLives(t *testing.T) {
 		{`{"type":"reset","data":{"task_id":"../a"}}`, validationError, "names no task"},
 		{`{"type":"reset","data":{"task":"tasks.jsonl"}}`, validationError, "must be an object"},
 		{`{"type":"reset","data":{"task":{"problem":"?","problem_type":"qa"}}}`, validationError, "ground_truth"},
+		{`{"type":"reset","data":{"task":{"ground_truth":"a","problem_type":"qa","problem":"` + strings.Repeat("?", maxProblemBytes) + `"}}}`, validationError, "over 65536 bytes"},
 	} {
 		c.write([]byte(test[0]))
 		expect(t, c.read(), "type", "error", "data.code", test[1], "data.message", test[2])

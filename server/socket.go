@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// backlog is how many messages may wait behind a step before the connection stops being read.
-	backlog = 4
+	// backlog is how many messages may wait behind a step. Reading cannot pause for
+	// long, or a client that had gone would keep its slot and its work.
+	backlog = 16
 	// lingerTime is how long a client has to answer a close. Hanging up on unread data
 	// would reset the connection, and the client might never see why.
 	lingerTime = time.Second
@@ -78,7 +79,23 @@ func (c *socket) read(lost context.CancelFunc) {
 		}
 		message := bytes.Clone(buffer.Bytes())
 		buffers.Put(buffer)
+		if !c.enqueue(message) {
+			c.sayClose(websocket.ClosePolicyViolation, fmt.Sprintf("more than %d messages are waiting for replies", backlog))
+			return
+		}
+	}
+}
+
+func (c *socket) enqueue(message []byte) bool {
+	if len(c.inbox) < backlog {
 		c.inbox <- message
+		return true
+	}
+	select {
+	case c.inbox <- message:
+		return true
+	case <-time.After(lingerTime):
+		return false
 	}
 }
 
@@ -143,7 +160,11 @@ func (c *socket) send(reply *frame, f *fault) bool {
 // hangUp sends a close, and waits for the reader to see the client's.
 func (c *socket) hangUp(code int, reason string) {
 	defer time.AfterFunc(lingerTime, func() { c.conn.Close() }).Stop()
-	_ = c.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(lingerTime))
+	c.sayClose(code, reason)
 	for range c.inbox {
 	}
+}
+
+func (c *socket) sayClose(code int, reason string) {
+	_ = c.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(lingerTime))
 }

@@ -44,6 +44,19 @@ func TestAVanishingClientsWorkIsCancelled(t *testing.T) {
 	expect(t, other.read(), "data.observation.text", gold)
 }
 
+func TestAClientFarAheadOfItsRepliesIsClosed(t *testing.T) {
+	h := newHeld()
+	s := start(t, h.answer, nil)
+	c := s.dial(t)
+	c.startSlowStep(h)
+	for range backlog + 1 {
+		c.send("state", nil)
+	}
+	c.expectClose(websocket.ClosePolicyViolation)
+	await(t, h.cancelled, "the call cancelled")
+	s.awaitSlots(t, 0)
+}
+
 func TestAFullServerSaysSoUntilASlotIsFree(t *testing.T) {
 	s := start(t, nil, func(c *Config) { c.Limits.Connections = 1 })
 	first := s.dial(t)

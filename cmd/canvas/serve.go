@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/server"
 )
@@ -99,6 +100,9 @@ func (s *service) run(c *cli.Context) error {
 	e, err := w.designerEnv(s.card)
 	if err != nil {
 		return err
+	}
+	if w.noCode != nil { // a designer trained here must be offered the same operators elsewhere
+		config.Card.Operators.Only = canvas.Names(s.library.WithoutSandbox())
 	}
 	config.Env = e.WithMaxTokens(s.episodeTokens)
 	srv, err := server.New(config)

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from flowcanvas import ConnectionLost, Outage, Refused, Servers
+from flowcanvas import CapReached, ConnectionLost, Outage, Refused, Servers
 
 from .support import ACTIONS, TASK, MockOpenAI, scripted
 
@@ -44,6 +44,12 @@ def test_outages_are_retried_within_a_bound(server, executor):
     never, third_time, at_once = asyncio.run(Servers(server.url, retries=2, backoff=0).play(scripted, tasks(3)))
     assert isinstance(never, Outage) and failures["Problem 0."] == 3
     assert third_time.actions == ACTIONS and third_time.result.parts == at_once.result.parts
+
+
+def test_a_spent_cap_stops_the_batch(serve):
+    servers = Servers(serve("--token-cap", "0").url, retries=0)
+    with pytest.raises(CapReached, match="token cap"):
+        asyncio.run(servers.play(scripted, tasks(2)))
 
 
 def test_a_server_whose_executor_is_down_is_passed_over(serve):

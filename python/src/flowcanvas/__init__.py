@@ -5,7 +5,7 @@ extras of the same names: `flowcanvas.gym`, `.trl`, `.verl` and `.ray`.
 """
 
 from flowcanvas.client import AsyncClient, Client
-from flowcanvas.errors import CanvasError, ConnectionLost, Outage, Refused
+from flowcanvas.errors import CanvasError, CapReached, ConnectionLost, Outage, Refused
 from flowcanvas.process import Server
 from flowcanvas.protocol import Observation, Result, State, Task
 from flowcanvas.servers import Episode, Servers
@@ -13,6 +13,7 @@ from flowcanvas.servers import Episode, Servers
 __all__ = [
     "AsyncClient",
     "CanvasError",
+    "CapReached",
     "Client",
     "ConnectionLost",
     "Episode",

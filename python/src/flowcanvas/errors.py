@@ -15,3 +15,7 @@ class Outage(CanvasError):
 
 class ConnectionLost(Outage):
     """The server is unreachable, full or silent."""
+
+
+class CapReached(Outage):
+    """The server has spent its token cap. Only cached workflows still finish, which is nothing to learn from."""

@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from flowcanvas.errors import CanvasError, ConnectionLost, Outage, Refused
+from flowcanvas.errors import CanvasError, CapReached, ConnectionLost, Outage, Refused
 
 SUBPROTOCOL = "canvas.msgpack"
 
@@ -96,6 +96,7 @@ class _Outcome(Struct):
 class _Fault(Struct):
     message: str
     code: str
+    cap_reached: bool = False
 
 
 class _ObservationFrame(Struct, tag="observation"):
@@ -132,7 +133,8 @@ class Request(Generic[Reply]):
         except msgspec.DecodeError as error:
             raise CanvasError(f"the reply is not one that this version of flowcanvas knows: {error}") from error
         if isinstance(frame, _ErrorFrame):
-            raise _errors.get(frame.data.code, Refused)(frame.data.message)
+            kind = CapReached if frame.data.cap_reached else _errors.get(frame.data.code, Refused)
+            raise kind(frame.data.message)
         reply = frame.data
         if isinstance(reply, _Outcome):
             reply.observation.reward = reply.reward

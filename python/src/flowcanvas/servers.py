@@ -14,7 +14,7 @@ import msgspec
 
 from flowcanvas.client import DEFAULT_TIMEOUT, AsyncClient
 from flowcanvas.endpoint import DEFAULT_URL, Endpoint
-from flowcanvas.errors import ConnectionLost, Outage
+from flowcanvas.errors import CapReached, ConnectionLost, Outage
 from flowcanvas.protocol import Observation, Result, Task, TaskChoice
 
 T = TypeVar("T")
@@ -155,11 +155,13 @@ async def _idle_clients() -> AsyncIterator[_Idle]:
 
 
 async def gather_episodes(episodes: Iterable[Awaitable[T]]) -> list[T | Outage]:
-    """Run episodes at once. An outage is a result; any other error cancels the rest."""
+    """Run episodes at once. An outage is a result; a spent cap or any other error cancels the rest."""
 
     async def settle(episode: Awaitable[T]) -> T | Outage:
         try:
             return await episode
+        except CapReached:
+            raise
         except Outage as outage:
             return outage
 
