@@ -14,12 +14,15 @@ var (
 	exampleEnd = regexp.MustCompile(`^[ .,]*(?:\n|#|$)`)
 )
 
+// maxDocExamples bounds the work, since each call may be read to the end of the text.
+const maxDocExamples = 32
+
 // docExamples turns the calls in a docstring that show a literal result for literal
 // arguments into assertions. It leaves out whatever it is not sure of.
 func docExamples(prompt, entry string) []string {
 	_, doc, _ := strings.Cut(prompt, "def "+entry)
 	var examples []string
-	for _, at := range regexp.MustCompile(`[\s*]`+regexp.QuoteMeta(entry)+`\(`).FindAllStringIndex(doc, -1) {
+	for _, at := range regexp.MustCompile(`[\s*]`+regexp.QuoteMeta(entry)+`\(`).FindAllStringIndex(doc, maxDocExamples) {
 		arguments, rest := literal(doc[at[1]-1:])
 		sign := yields.FindString(rest)
 		result, rest := literal(rest[len(sign):])

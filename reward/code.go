@@ -49,7 +49,7 @@ func passes(ctx context.Context, runner sandbox.Runner, task datasets.Task, code
 	return true, nil
 }
 
-// checkGradable fails if this Python, and not the code, may be why code did not pass.
+// checkGradable fails if this Python, or a test that does not parse, may be why code did not pass.
 // The task needs the libraries that its test and its prompt import, and any that the
 // code shares with the reference. A contest solution may count on NumPy. A snippet's test,
 // which depends on the libraries' versions, must also pass the reference.
@@ -71,6 +71,8 @@ func checkGradable(ctx context.Context, runner sandbox.Runner, task datasets.Tas
 	}
 	if snippet && task.Gold.Reference != "" {
 		probe.Check = snippetTrial(p, task.Gold.Test).program(p.Extract(task.Gold.Reference)).Check
+	} else if task.Gold.Test != "" {
+		probe.Check = "compile(" + answer.Quote(task.Gold.Test) + ", 'test', 'exec')"
 	}
 	if probe.Code+probe.Check == "" {
 		return nil
@@ -82,6 +84,9 @@ func checkGradable(ctx context.Context, runner sandbox.Runner, task datasets.Tas
 	cause, place, _ := strings.Cut(result.Error, "\n")
 	if _, name, found := strings.Cut(place, ": import "); found && strings.HasPrefix(place, "line ") {
 		return fmt.Errorf("the task needs the Python library %s, which the python3 on PATH cannot import (%s)", name, cause)
+	}
+	if !snippet || task.Gold.Reference == "" {
+		return fmt.Errorf("the task's test cannot be loaded by the python3 on PATH (%s)", cause)
 	}
 	return fmt.Errorf("the task's own solution fails with the python3 on PATH, whose libraries may be of other versions (%s)", cause)
 }

@@ -161,6 +161,16 @@ func TestWhatTheTaskLacksIsAnError(t *testing.T) {
 	expectScores(t, inReference, map[string]float64{"    return 0": 0})
 }
 
+func TestATestThatDoesNotParseIsAnError(t *testing.T) {
+	box := sandbox.New()
+	defer box.Close()
+	task := rootTask
+	task.Gold.Test = "assert f(2"
+	if _, err := reward.Grade(t.Context(), box, task, "    return 0"); err == nil || !strings.Contains(err.Error(), "SyntaxError") {
+		t.Errorf("error is %v", err)
+	}
+}
+
 // noNumPy is a Python without NumPy.
 type noNumPy struct{}
 
