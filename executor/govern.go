@@ -14,7 +14,7 @@ import (
 )
 
 // DefaultConcurrency is how many requests a remote executor has in flight at most.
-const DefaultConcurrency = 32
+const DefaultConcurrency = 128
 
 // haltTime is how long calls fail at once after an executor has halted. A run has
 // stopped by then, and a server gets to try again.

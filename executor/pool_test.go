@@ -113,7 +113,7 @@ func TestLimits(t *testing.T) {
 		peak   int64
 		took   time.Duration
 	}{
-		{"openai:m", Limits{}, DefaultConcurrency, 2 * time.Second},
+		{"openai:m", Limits{}, 60, time.Second},
 		{"hf:m", Limits{Concurrency: 1}, 60, time.Second},
 		{"ollama:m", Limits{Concurrency: 4}, 4, 15 * time.Second},
 		{"openai:m", Limits{RequestsPerMinute: 30}, 1, 119 * time.Second},
