@@ -228,12 +228,12 @@ func TestAnOutageIsNoReward(t *testing.T) {
 	}
 }
 
-// tattler fails every program, and quotes the checks that it was given.
+// tattler fails all code, and quotes the checks that it was given.
 type tattler struct{ checks *[]string }
 
 func (s tattler) Run(_ context.Context, p sandbox.Program) (sandbox.Result, error) {
 	*s.checks = append(*s.checks, p.Check)
-	return sandbox.Result{Error: p.Check}, nil
+	return sandbox.Result{Finished: p.Code == "", Error: p.Check}, nil
 }
 
 func TestGoldStaysPrivate(t *testing.T) {

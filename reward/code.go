@@ -86,7 +86,8 @@ func checkGradable(ctx context.Context, runner sandbox.Runner, task datasets.Tas
 		return fmt.Errorf("the task needs the Python library %s, which the python3 on PATH cannot import (%s)", name, cause)
 	}
 	if !snippet || task.Gold.Reference == "" {
-		return fmt.Errorf("the task's test cannot be loaded by the python3 on PATH (%s)", cause)
+		kind, _, _ := strings.Cut(cause, ":") // the rest may quote the test
+		return fmt.Errorf("the task's test cannot be loaded by the python3 on PATH (%s)", kind)
 	}
 	return fmt.Errorf("the task's own solution fails with the python3 on PATH, whose libraries may be of other versions (%s)", cause)
 }
