@@ -50,7 +50,7 @@ func TestOnlyAGivenCapCountsFreeExecutors(t *testing.T) {
 func TestAServerThatCountsMoreOvershootsByOneRoundAtMost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := NewAccount(&Cap{Tokens: 100_500})
-		flood(t, poolOf(t, "openai:m", &steady{tokens: 1000}, PoolOptions{Account: a}), 0, 500)
+		flood(t, poolOf(t, "openai:m", &steady{tokens: 1000}, PoolOptions{Account: a, Limits: Limits{Concurrency: 32}}), 0, 500)
 		if paid := a.Spent().Billed; paid != 100_000 {
 			t.Errorf("paid %d", paid)
 		}
