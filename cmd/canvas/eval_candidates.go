@@ -78,17 +78,18 @@ func (w *world) designerEntry(ctx context.Context, spec string) (entry eval.Entr
 	if !executor.IsRemote(spec) {
 		entry.Designer, err = eval.SavedDesigner(saved)
 	}
-	// The world builds policies from its engine and their cards, so both are swapped for the moment.
 	entry.Make = func(config env.Config) (eval.Candidate, error) {
-		engine, offered := w.engine, saved
-		defer func() { w.engine, w.policies[spec] = engine, saved }()
+		offered := saved
 		offered.Operators.Only = canvas.Names(config.Engine.Library)
-		w.engine, w.policies[spec] = config.Engine, offered
-		if w.dryRun && entry.Designer.Local {
-			e, err := w.designerEnv(offered.Card)
-			return eval.Candidate{Name: spec, Policy: policy.Random{Env: e}}, err
+		remote := executor.IsRemote(spec)
+		if !remote && !w.dryRun {
+			return w.designer(ctx, config.Engine, spec, offered)
 		}
-		return w.policy(ctx, spec)
+		e, err := w.designerEnv(config.Engine, offered.Card)
+		if remote {
+			return eval.Candidate{Name: spec, Policy: policy.Remote{Env: e, Executor: w.pool, Spec: spec}}, err
+		}
+		return eval.Candidate{Name: spec, Policy: policy.Random{Env: e}}, err
 	}
 	return entry, err
 }

@@ -88,7 +88,7 @@ func (s *service) run(c *cli.Context) error {
 	if config.Sets, err = s.load(c, specs, datasets.Test, s.limit); err != nil {
 		return err
 	}
-	w, err := s.open(ctx, func(*world) error { return nil })
+	w, err := s.open(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *service) run(c *cli.Context) error {
 	if config.Sets, err = w.gradable(config.Sets); err != nil {
 		return err
 	}
-	e, err := w.designerEnv(s.card)
+	e, err := w.designerEnv(w.engine, s.card)
 	if err != nil {
 		return err
 	}

@@ -173,7 +173,7 @@ func (t *training) run(c *cli.Context) error {
 	if data.heldOut, err = w.gradable(data.heldOut); err != nil {
 		return err
 	}
-	if job.Env, err = w.designerEnv(t.card); err != nil {
+	if job.Env, err = w.designerEnv(w.engine, t.card); err != nil {
 		return err
 	}
 	if t.dryRun {

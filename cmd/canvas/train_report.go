@@ -44,7 +44,7 @@ func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err er
 	}
 	designer := func(name, folder string) entry {
 		saved := policy.Saved{Adapter: filepath.Join(t.out, folder), Base: t.designer, Card: t.card}
-		return func(w *world) (eval.Candidate, error) { return w.designer(ctx, name, saved) }
+		return func(w *world) (eval.Candidate, error) { return w.designer(ctx, w.engine, name, saved) }
 	}
 	results := []eval.Result{}
 	if len(data.heldOut) > 0 {

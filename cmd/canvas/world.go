@@ -135,9 +135,10 @@ func (w *world) gradable(sets []datasets.Set) (kept []datasets.Set, err error) {
 	return kept, nil
 }
 
-// designerEnv offers a designer those of its card's operators that can run here.
-func (w *world) designerEnv(card policy.Card) (_ *env.Env, err error) {
+// designerEnv offers a designer those of its card's operators that can run here, on an engine.
+func (w *world) designerEnv(engine canvas.Engine, card policy.Card) (_ *env.Env, err error) {
 	config := w.config(card)
+	config.Engine = engine
 	if config.Engine.Library, err = card.Operators.Library(canvas.ValidName); err != nil {
 		return nil, err
 	}
@@ -157,7 +158,7 @@ func (w *world) model(ctx context.Context, name string, precision lm.Precision, 
 }
 
 // designer loads a saved designer, which plays greedily.
-func (w *world) designer(ctx context.Context, name string, saved policy.Saved) (eval.Candidate, error) {
+func (w *world) designer(ctx context.Context, engine canvas.Engine, name string, saved policy.Saved) (eval.Candidate, error) {
 	model, err := w.model(ctx, saved.Base, saved.Precision, false)
 	if err != nil {
 		return eval.Candidate{}, err
@@ -166,6 +167,6 @@ func (w *world) designer(ctx context.Context, name string, saved policy.Saved) (
 	if err != nil {
 		return eval.Candidate{}, err
 	}
-	e, err := w.designerEnv(saved.Card)
+	e, err := w.designerEnv(engine, saved.Card)
 	return eval.Candidate{Name: name, Policy: policy.NewDesigner(e, model.NewSampler(adapter), saved.Style)}, err
 }

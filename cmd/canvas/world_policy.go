@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/urfave/cli/v2"
 
-	"flowcanvas/eval"
 	"flowcanvas/executor"
 	"flowcanvas/policy"
 )
@@ -32,17 +30,4 @@ func (o *options) checkPolicy(c *cli.Context, spec string) error {
 	}
 	o.policies[spec] = saved
 	return nil
-}
-
-// policy builds a policy that checkPolicy has passed.
-func (w *world) policy(ctx context.Context, spec string) (eval.Candidate, error) {
-	saved, checked := w.policies[spec]
-	if !checked {
-		return eval.Candidate{}, fmt.Errorf("the policy %s was not checked", spec)
-	}
-	if !executor.IsRemote(spec) {
-		return w.designer(ctx, spec, saved)
-	}
-	e, err := w.designerEnv(saved.Card)
-	return eval.Candidate{Name: spec, Policy: policy.Remote{Env: e, Executor: w.pool, Spec: spec}}, err
 }
