@@ -55,10 +55,8 @@ func pacingFlags() []string {
 
 func (e *evaluation) configure(c *cli.Context) error {
 	if e.resume != "" {
-		for _, name := range c.LocalFlagNames() {
-			if name == "out" || name == "config" || !slices.Contains(pacingFlags(), name) {
-				return usagef("--%s cannot be used with --resume, which keeps the evaluation's settings", name)
-			}
+		if err := checkResume(c, "evaluation", pacingFlags()); err != nil {
+			return err
 		}
 		workDir, err := eval.WorkDir(e.resume)
 		if err == nil {

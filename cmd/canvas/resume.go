@@ -5,11 +5,22 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"flowcanvas/executor"
 )
+
+// checkResume fails if a flag is given that may not change when the run or evaluation is resumed.
+func checkResume(c *cli.Context, what string, mayChange []string) error {
+	for _, name := range c.LocalFlagNames() {
+		if name == "out" || name == "config" || !slices.Contains(mayChange, name) {
+			return usagef("--%s cannot be used with --resume, which keeps the %s's settings", name, what)
+		}
+	}
+	return nil
+}
 
 // howToContinue adds the command that resumes the work in dir to the error that stopped it.
 func howToContinue(c *cli.Context, dir string, err error) error {

@@ -82,10 +82,8 @@ canvas train --resume runs/gsm8k`,
 
 func (t *training) configure(c *cli.Context) error {
 	if t.resume != "" {
-		for _, name := range c.LocalFlagNames() {
-			if name == "out" || name == "config" || !slices.Contains(slices.Concat(localFlags, spendingFlagNames, []string{"steps", "eval-tasks"}), name) {
-				return usagef("--%s cannot be used with --resume, which keeps the run's settings", name)
-			}
+		if err := checkResume(c, "run", slices.Concat(localFlags, spendingFlagNames, []string{"steps", "eval-tasks"})); err != nil {
+			return err
 		}
 		kept := filepath.Join(t.resume, operatorsFile)
 		if _, err := os.Stat(kept); err == nil { // the folder may have moved
