@@ -56,9 +56,7 @@ func New(config Config) (*Env, error) {
 		return nil, fmt.Errorf("the turn limit is %d; adding one operator takes 2 turns", config.MaxTurns)
 	}
 	if config.Grader == nil {
-		config.Grader = func(ctx context.Context, task datasets.Task, reply string) (reward.Graded, error) {
-			return reward.Grade(ctx, config.Engine.Sandbox, task, reply)
-		}
+		config.Grader = reward.Builtin(config.Engine.Sandbox)
 	}
 	library := config.Engine.Library
 	names := canvas.Names(library)

@@ -20,6 +20,13 @@ type Graded struct {
 // Grader scores a reply to a task. An error means that it could not, never that the reply is wrong.
 type Grader func(ctx context.Context, task datasets.Task, reply string) (Graded, error)
 
+// Builtin is [Grade] as a Grader, with code run by runner.
+func Builtin(runner sandbox.Runner) Grader {
+	return func(ctx context.Context, task datasets.Task, reply string) (Graded, error) {
+		return Grade(ctx, runner, task, reply)
+	}
+}
+
 // Grade scores a reply to a task: mathematics by its value, a phrase by token F1
 // against the best alternative, a choice or label exactly, and code by the private
 // tests. Only code needs the runner. An error means that the reply could not be

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"flowcanvas/datasets"
 	"flowcanvas/internal/sandbox"
 	"flowcanvas/reward"
 )
@@ -75,9 +73,7 @@ func (o *graderOptions) grader(box sandbox.Runner, log func(error)) reward.Grade
 		timeout := time.Duration(o.graderSeconds * float64(time.Second))
 		return reward.Command{Line: o.graderLine, Dir: o.graderDir, Timeout: timeout, Jobs: o.gradersAtOnce(), Log: log}.Grader()
 	}
-	return func(ctx context.Context, task datasets.Task, reply string) (reward.Graded, error) {
-		return reward.Grade(ctx, box, task, reply)
-	}
+	return reward.Builtin(box)
 }
 
 // sayFirst returns a log that prints its first n errors.
