@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"flowcanvas/bench/internal/summary"
 	"flowcanvas/eval"
 	"flowcanvas/executor/ollamatest"
 	"flowcanvas/internal/kernel"
@@ -46,8 +47,8 @@ func (b bench) batch(ctx context.Context) ([]float64, error) {
 			return nil, err
 		}
 	}
-	ratio := median(theirs) / median(ours)
-	fmt.Printf("%s median: canvas %.1f s, Ollama %.1f s, ratio %.2f\n", b.size, median(ours), median(theirs), ratio)
+	ratio := summary.Median(theirs) / summary.Median(ours)
+	fmt.Printf("%s median: canvas %.1f s, Ollama %.1f s, ratio %.2f\n", b.size, summary.Median(ours), summary.Median(theirs), ratio)
 	return []float64{ratio}, nil
 }
 

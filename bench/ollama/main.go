@@ -82,8 +82,3 @@ func compare() error {
 	fmt.Printf("%.2f\n", slices.Min(all))
 	return nil
 }
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}

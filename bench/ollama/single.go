@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"flowcanvas/bench/internal/summary"
 	"flowcanvas/datasets"
 	"flowcanvas/executor/ollamatest"
 	"flowcanvas/internal/lm"
@@ -88,9 +89,9 @@ func (b bench) single(ctx context.Context) ([]float64, error) {
 		}
 		starts = append(starts, seconds)
 	}
-	prompt := median(ours.prompt) / max(median(theirs[0].prompt), median(theirs[1].prompt))
-	reply := median(ours.reply) / max(median(theirs[0].reply), median(theirs[1].reply))
-	fmt.Printf("%s median: prompt ratio %.2f, generation ratio %.2f; canvas eval starts, writes a token and exits in %.2f s\n", b.size, prompt, reply, median(starts))
+	prompt := summary.Median(ours.prompt) / max(summary.Median(theirs[0].prompt), summary.Median(theirs[1].prompt))
+	reply := summary.Median(ours.reply) / max(summary.Median(theirs[0].reply), summary.Median(theirs[1].reply))
+	fmt.Printf("%s median: prompt ratio %.2f, generation ratio %.2f; canvas eval starts, writes a token and exits in %.2f s\n", b.size, prompt, reply, summary.Median(starts))
 	return []float64{prompt, reply}, nil
 }
 

@@ -12,11 +12,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"flowcanvas/bench/internal/summary"
 )
 
 var (
@@ -75,10 +76,12 @@ func compare() error {
 			return err
 		}
 	}
+	rate := summary.Median(ours.rates)
 	for _, s := range sides[1:] {
-		fmt.Printf("median: canvas %.0f, %s %.0f, ratio %.2f\n", ours.median(), s.name, s.median(), ours.median()/s.median())
+		theirs := summary.Median(s.rates)
+		fmt.Printf("median: canvas %.0f, %s %.0f, ratio %.2f\n", rate, s.name, theirs, rate/theirs)
 	}
-	fmt.Printf("%.2f\n", ours.median()/sides[1].median())
+	fmt.Printf("%.2f\n", rate/summary.Median(sides[1].rates))
 	return nil
 }
 
@@ -107,9 +110,4 @@ func (s *side) sayMemory(episodes int) error {
 		fmt.Printf("%s with %d open episodes: %d MB resident, the executor included\n", s.name, episodes, memory.RSS/1e6)
 	}
 	return err
-}
-
-func (s *side) median() float64 {
-	slices.Sort(s.rates)
-	return (s.rates[(len(s.rates)-1)/2] + s.rates[len(s.rates)/2]) / 2
 }

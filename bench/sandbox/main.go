@@ -14,12 +14,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"flowcanvas/bench/internal/summary"
 	"flowcanvas/internal/sandbox"
 )
 
@@ -79,14 +79,9 @@ func compare(data string, rounds int) error {
 			fmt.Printf("round %d: sandbox %.3f s, human-eval %.3f s\n", round, seconds[0][round], seconds[1][round])
 		}
 	}
-	ours, theirs := median(seconds[0][1:]), median(seconds[1][1:])
+	ours, theirs := summary.Median(seconds[0][1:]), summary.Median(seconds[1][1:])
 	fmt.Printf("median: sandbox %.3f s, human-eval %.3f s; all %d pass on both\n%.2f\n", ours, theirs, problems, theirs/ours)
 	return nil
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
 // runSolutions fails unless every reference solution passes its tests.
