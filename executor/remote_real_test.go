@@ -11,18 +11,7 @@ import (
 )
 
 func TestRealOllamaThroughBothAPIs(t *testing.T) {
-	server, err := ollamatest.Start(t.Context(), t.TempDir(), "OLLAMA_CONTEXT_LENGTH=512")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer server.Close()
-	if err := server.Import(t.Context(), "smol", "HuggingFaceTB/SmolLM2-135M-Instruct"); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("OLLAMA_HOST", server.URL)
-	t.Setenv("OLLAMA_CONTEXT_LENGTH", "512")
-	t.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
-	t.Setenv("OPENAI_API_KEY", "")
+	ollamatest.Serve(t, 512)
 
 	eachRemote(t, func(t *testing.T, k remoteKind) {
 		e, err := k.open(t.Context(), "smol")

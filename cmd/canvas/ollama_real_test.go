@@ -18,18 +18,7 @@ const capitals = `{"problem": "Paris is the capital of France. What is the capit
 
 // One server is the executor and the designer, through each of its APIs.
 func TestRealEvalThroughOllama(t *testing.T) {
-	server, err := ollamatest.Start(t.Context(), t.TempDir(), "OLLAMA_CONTEXT_LENGTH=4096")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer server.Close()
-	if err := server.Import(t.Context(), "smol", "HuggingFaceTB/SmolLM2-135M-Instruct"); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("OLLAMA_HOST", server.URL)
-	t.Setenv("OLLAMA_CONTEXT_LENGTH", "4096")
-	t.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
-	t.Setenv("OPENAI_API_KEY", "")
+	server := ollamatest.Serve(t, 4096)
 	t.Setenv("CANVAS_CACHE_DIR", t.TempDir())
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("tasks.jsonl", []byte(capitals), 0o600); err != nil {
