@@ -29,6 +29,7 @@ const (
 	MaxOperators   = 32   // in a graph
 	MaxWidth       = 8    // operators in a parallel stage or a loop's body
 	MaxPromptBytes = 4096 // in one node's prompt
+	MaxExamples    = 16   // in one node
 )
 
 // formatVersion is the version of a graph's JSON form.
@@ -39,6 +40,12 @@ type Node struct {
 	ID       int    `json:"id"`
 	Operator string `json:"operator"`
 	Prompt   string `json:"prompt,omitempty"` // empty keeps the operator's own instruction
+	// Examples replace a built-in solver's worked examples. No edit sets them.
+	Examples []operators.Example `json:"examples,omitempty"`
+}
+
+func (n Node) equal(m Node) bool {
+	return n.ID == m.ID && n.Operator == m.Operator && n.Prompt == m.Prompt && slices.Equal(n.Examples, m.Examples)
 }
 
 // StageKind says how a stage runs its nodes.
@@ -60,7 +67,7 @@ type Stage struct {
 }
 
 func (s Stage) equal(t Stage) bool {
-	return s.Kind == t.Kind && s.Count == t.Count && slices.Equal(s.Nodes, t.Nodes)
+	return s.Kind == t.Kind && s.Count == t.Count && slices.EqualFunc(s.Nodes, t.Nodes, Node.equal)
 }
 
 // Graph is a workflow. The zero value is the empty one.
@@ -139,6 +146,10 @@ func (s Stage) check(library operators.Library) error {
 			return errors.New(actions.Unknown("operator", node.Operator, Names(library)))
 		case len(node.Prompt) > MaxPromptBytes:
 			return fmt.Errorf("the prompt is over %d bytes; shorten it", MaxPromptBytes)
+		case len(node.Examples) > MaxExamples:
+			return fmt.Errorf("node %d has over %d examples", node.ID, MaxExamples)
+		case len(node.Examples) > 0 && (op.Role != operators.Solver || op.UserDefined):
+			return fmt.Errorf("%s takes no examples; only the built-in solvers do", op.Name)
 		case s.Kind.Admits(i, op.Role):
 		case s.Kind == Parallel:
 			return fmt.Errorf("%s merges branches; add it after the parallel", op.Name)

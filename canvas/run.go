@@ -206,11 +206,13 @@ func writes(role operators.Role) bool { return role == operators.Solver || role 
 // the value that belong to its role, which is what [Graph.Effects] relies on.
 func (s *Session) visit(ctx context.Context, node Node, in operators.Value, rt *runtime) (Visit, error) {
 	op, _ := s.engine.Library.Find(node.Operator)
+	call := operators.Call{Runtime: rt, Problem: s.problem, Prompt: node.Prompt, Input: in, Examples: node.Examples}
+	node.Examples = nil // a trace has them once, in its graph
 	if op.Role == operators.Reviser && in.Verdict == operators.Passed || op.Role == operators.Merger && len(in.Candidates) == 0 {
 		return Visit{Node: node, Output: in}, nil
 	}
 	rt.executor = op.Executor
-	out, err := op.Run(ctx, operators.Call{Runtime: rt, Problem: s.problem, Prompt: node.Prompt, Input: in})
+	out, err := op.Run(ctx, call)
 	if errors.Is(err, executor.ErrTooLong) {
 		out = operators.Value{Failure: "prompt too long"}
 	} else if err != nil {

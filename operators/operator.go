@@ -77,6 +77,8 @@ type Call struct {
 	Problem datasets.Problem
 	Prompt  string // the designer's instruction; empty keeps the built-in one
 	Input   Value
+	// Examples, which only a solver is given, replace its worked examples.
+	Examples []Example
 }
 
 // Operator is one kind of workflow step.

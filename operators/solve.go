@@ -35,11 +35,11 @@ func planner(p prompt) runFunc {
 }
 
 func reason(ctx context.Context, c Call) (Value, error) {
-	return c.write(ctx, reasonPrompt.of(c.Problem), hints(c.Input.Notes))
+	return c.write(ctx, c.solving(reasonPrompt), hints(c.Input.Notes))
 }
 
 func answerBriefly(ctx context.Context, c Call) (Value, error) {
-	return c.write(ctx, briefPrompt.of(c.Problem), hints(c.Input.Notes))
+	return c.write(ctx, c.solving(briefPrompt), hints(c.Input.Notes))
 }
 
 // program writes the code that a code task asks for, and a script for any other. It
@@ -121,7 +121,7 @@ func withLetter(p datasets.Problem, text string) string {
 }
 
 func (c Call) runnableCode(ctx context.Context) (Value, error) {
-	out, err := c.write(ctx, briefPrompt.of(c.Problem), hints(c.Input.Notes))
+	out, err := c.write(ctx, c.solving(briefPrompt), hints(c.Input.Notes))
 	if err == nil {
 		out.Failure, err = c.runCode(ctx, out, false)
 	}
@@ -130,7 +130,7 @@ func (c Call) runnableCode(ctx context.Context) (Value, error) {
 
 // script asks for a program and runs it. Its last line of output is the answer.
 func (c Call) script(ctx context.Context) (Value, error) {
-	reply, err := c.ask(ctx, scriptPrompt.of(c.Problem), hints(c.Input.Notes))
+	reply, err := c.ask(ctx, c.solving(scriptPrompt), hints(c.Input.Notes))
 	if err != nil {
 		return Value{}, err
 	}
