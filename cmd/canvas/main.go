@@ -20,7 +20,7 @@ func main() {
 	app := &cli.App{
 		Name:                      "canvas",
 		Usage:                     "train and evaluate policies that design LLM workflows",
-		Commands:                  []*cli.Command{trainCommand(), evalCommand(), gradeCommand(), serveCommand()},
+		Commands:                  commands(),
 		DisableSliceFlagSeparator: true, // workflows and paths have commas in them
 		OnUsageError:              onUsageError,
 		ExitErrHandler:            func(*cli.Context, error) {},
@@ -37,6 +37,15 @@ func main() {
 			os.Exit(2)
 		}
 		os.Exit(1)
+	}
+}
+
+func commands() []*cli.Command {
+	return []*cli.Command{
+		trainCommand(),
+		evalCommand(),
+		gradeCommand(),
+		serveCommand(),
 	}
 }
 
