@@ -63,8 +63,7 @@ func Workflow(dsl string, config env.Config) (Candidate, error) {
 	if err != nil {
 		return Candidate{}, err
 	}
-	e, err := env.New(config)
-	return Candidate{Name: graph.String(), Policy: policy.Workflow{Env: e, Graph: graph}}, err
+	return GraphEntry(graph.String(), graph).Make(config)
 }
 
 // BaselineEntry is [Baseline] as part of a plan.
@@ -75,4 +74,15 @@ func BaselineEntry(name string) Entry {
 // WorkflowEntry is [Workflow] as part of a plan.
 func WorkflowEntry(dsl string) Entry {
 	return Entry{Name: dsl, Kind: Fixed, Make: func(config env.Config) (Candidate, error) { return Workflow(dsl, config) }}
+}
+
+// GraphEntry is a fixed workflow with its prompts and examples.
+func GraphEntry(name string, graph canvas.Graph) Entry {
+	return Entry{Name: name, Kind: Fixed, Workflow: canvas.File{Graph: graph}, Make: func(config env.Config) (Candidate, error) {
+		if err := graph.Check(config.Engine.Library); err != nil {
+			return Candidate{}, err
+		}
+		e, err := env.New(config)
+		return Candidate{Name: name, Policy: policy.Workflow{Env: e, Graph: graph}}, err
+	}}
 }

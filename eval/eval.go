@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"strings"
 
+	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/env"
 	"flowcanvas/operators"
@@ -53,6 +54,7 @@ type Entry struct {
 	// Library, if set, replaces the plan's operators, as a designer's own do.
 	Library  operators.Library
 	Designer DesignerInfo // for [Designed]
+	Workflow canvas.File  // for [Fixed]: what it plays, if its name does not say it all
 }
 
 // Plan is one evaluation.

@@ -10,15 +10,17 @@ import (
 // identity is all that a plan's results depend on, under names that can go in a message.
 func (p Plan) identity() (map[string]json.RawMessage, error) {
 	var sets, candidates []string
+	var workflows []any
 	for _, set := range p.Sets {
 		sets = append(sets, setName(set)+" "+set.Hash())
 	}
 	for _, entry := range p.Entries {
 		candidates = append(candidates, entry.Name, entry.Designer.Identity)
+		workflows = append(workflows, entry.Workflow.Graph, entry.Workflow.Operators)
 	}
 	engine := p.Config.Engine
 	parts := map[string]any{
-		"tasks": sets, "candidates": candidates, "executor's model": engine.Executor.Identity(),
+		"tasks": sets, "candidates": candidates, "workflows' prompts or operators": workflows, "executor's model": engine.Executor.Identity(),
 		"seed": p.Seed, "executor-seed": engine.Seed, "max-tokens": engine.MaxTokens, "stress": p.Stress,
 		"samples": []any{max(p.Samples, 1), p.Temperature}, SelfConsistency: []any{p.SelfConsistency, p.SelfConsistencyTokens},
 	}

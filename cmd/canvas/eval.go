@@ -34,7 +34,7 @@ canvas eval --resume evals/mine`,
 		OnUsageError:    onUsageError,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "policy", Usage: "a designer: a run folder or PEFT adapter `DIR`, ollama:MODEL or openai:MODEL"},
-			&cli.StringSliceFlag{Name: "workflow", Usage: "a workflow's `DSL`, or a file that holds it"},
+			&cli.StringSliceFlag{Name: "workflow", Usage: "a workflow's `DSL`, or its YAML or JSON file"},
 			&cli.StringSliceFlag{Name: "baseline", Usage: "direct, cot, program, self-refine or self-consistency"},
 			intFlag(general, &p.SelfConsistencyTokens, "self-consistency-tokens", "its mean budget for a task; 0 matches each candidate's"),
 			intFlag(general, &p.Samples, "samples", "play each task `N` times, for pass@k"),

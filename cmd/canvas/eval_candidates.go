@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"runtime"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/eval"
 )
@@ -19,11 +21,11 @@ func (o *options) checkCandidates(c *cli.Context) (fixed []eval.Entry, err error
 		}
 	}
 	for _, given := range c.StringSlice("workflow") {
-		dsl, err := readWorkflow(given, o.library)
+		entry, err := o.workflowEntry(c, given)
 		if err != nil {
-			return nil, usagef("--workflow %q: %w", given, err)
+			return nil, err
 		}
-		fixed = append(fixed, eval.WorkflowEntry(dsl))
+		fixed = append(fixed, entry)
 	}
 	for _, name := range c.StringSlice("baseline") {
 		if err := eval.CheckBaseline(name); err != nil {
@@ -36,6 +38,24 @@ func (o *options) checkCandidates(c *cli.Context) (fixed []eval.Entry, err error
 		return nil, usagef("eval needs --data, and at least one --policy, --workflow or --baseline")
 	}
 	return fixed, nil
+}
+
+// workflowEntry reads a --workflow, and keeps the operators of its file from the other
+// candidates. It goes by its DSL, unless the file says more than that does.
+func (o *options) workflowEntry(c *cli.Context, given string) (eval.Entry, error) {
+	own := *o
+	graph, err := own.readWorkflow(c, given)
+	if err != nil {
+		return eval.Entry{}, err
+	}
+	name := graph.String()
+	if len(own.library) > len(o.library) || slices.ContainsFunc(slices.Collect(graph.Nodes()), func(n canvas.Node) bool { return !n.Plain() }) {
+		name = given
+	}
+	entry := eval.GraphEntry(name, graph)
+	entry.Library, entry.Workflow = own.library, canvas.NewFile(graph, own.card.Operators.Defined)
+	o.otherExecutors = append(o.otherExecutors, own.library.Executors()...)
+	return entry, nil
 }
 
 // entry makes a candidate once the models are loaded.

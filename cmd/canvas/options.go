@@ -38,6 +38,7 @@ type options struct {
 	preset           string
 	card             policy.Card
 	policies         map[string]policy.Saved // those that checkPolicy has passed
+	otherExecutors   []string                // those that only one candidate's operators call
 }
 
 func newOptions() *options {

@@ -2,30 +2,60 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/urfave/cli/v2"
 
 	"flowcanvas/canvas"
 	"flowcanvas/operators"
 )
 
-// readWorkflow returns the checked DSL that an argument is, or names the file of.
-func readWorkflow(given string, library operators.Library) (string, error) {
-	graph, err := canvas.Parse(given, library)
+// readWorkflow returns the checked graph, prompts and all, that a --workflow is the DSL of or
+// names the file of. The operators that the file defines join o's, so call it before [options.open].
+// A file may come from anyone, so like a saved policy it cannot choose an executor by itself.
+func (o *options) readWorkflow(c *cli.Context, given string) (canvas.Graph, error) {
+	file, err := findWorkflow(given, o.library)
+	if err == nil {
+		err = o.adopt(c, canvas.NewFile(file.Graph, file.Operators))
+	}
 	if err != nil {
-		data, readErr := os.ReadFile(given)
-		if readErr != nil && strings.ContainsAny(given, "./") {
-			return "", readErr
-		} else if readErr == nil {
-			text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data)) // these decoders never fail
-			graph, err = canvas.Parse(text, library)
+		return canvas.Graph{}, usagef("--workflow %q: %w", given, err)
+	}
+	return file.Graph, nil
+}
+
+// findWorkflow reads an argument as DSL or, failing that, as a path.
+func findWorkflow(given string, library operators.Library) (canvas.File, error) {
+	graph, err := canvas.Parse(given, library)
+	if err == nil && graph.Size() == 0 {
+		return canvas.File{}, errors.New("the workflow is empty")
+	}
+	if _, noFile := os.Stat(given); err != nil && (noFile == nil || strings.ContainsAny(given, "./")) {
+		return canvas.ReadFile(given, library)
+	}
+	return canvas.File{Graph: graph}, err
+}
+
+// adopt adds a file's operators to those on offer. The user's own of the same name stay.
+func (o *options) adopt(c *cli.Context, file canvas.File) error {
+	allowed, err := o.savedOperators(c, operators.Set{Defined: file.Operators})
+	if err != nil {
+		return err
+	}
+	set := &o.card.Operators
+	for _, d := range allowed.Defined {
+		if !slices.Contains(set.Defined, d) {
+			set.Defined = append(slices.Clip(set.Defined), d)
 		}
 	}
-	if err == nil && graph.Size() == 0 {
-		err = errors.New("the workflow is empty")
+	if o.library, err = set.Library(canvas.ValidName); err != nil {
+		return err
 	}
-	return graph.String(), err
+	if err := file.Graph.Check(o.library); err != nil {
+		return fmt.Errorf("with these operators: %w", err)
+	}
+	return nil
 }

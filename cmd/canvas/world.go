@@ -79,7 +79,7 @@ func (o *options) open(ctx context.Context, preload func(*world) error) (*world,
 }
 
 func (o *options) openModels(ctx context.Context, w *world) (err error) {
-	specs := append([]string{o.executor}, o.library.Executors()...)
+	specs := slices.Concat([]string{o.executor}, o.library.Executors(), o.otherExecutors)
 	for _, spec := range slices.Sorted(maps.Keys(o.policies)) {
 		saved := o.policies[spec]
 		library, err := saved.Operators.Library(canvas.ValidName)

@@ -1,0 +1,91 @@
+package canvas
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"flowcanvas/actions"
+	"flowcanvas/operators"
+)
+
+const (
+	fileVersion = 1
+	// MaxFileBytes bounds a workflow file, and its text once YAML aliases are written out.
+	MaxFileBytes = 1 << 20
+)
+
+var errTooLarge = fmt.Errorf("a workflow file may have up to %d MiB", MaxFileBytes>>20)
+
+// File is a workflow as people write and deploy it. docs/workflows.md describes the format.
+type File struct {
+	Description string // for people; no model sees it
+	Graph       Graph
+	Operators   []operators.Definition // the user's own that the graph needs
+}
+
+// NewFile returns a graph's file, with those of the definitions that it uses.
+func NewFile(g Graph, defined []operators.Definition) File {
+	f := File{Graph: g}
+	for _, d := range defined {
+		for node := range g.Nodes() {
+			if node.Operator == d.Name {
+				f.Operators = append(f.Operators, d)
+				break
+			}
+		}
+	}
+	return f
+}
+
+// ReadFile is [ParseFile] of a path. An error starts with the path and, where it has one, the line.
+func ReadFile(path string, library operators.Library) (File, error) {
+	r, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer r.Close()
+	data, err := io.ReadAll(io.LimitReader(r, MaxFileBytes+1))
+	if err != nil {
+		return File{}, err
+	}
+	f, err := ParseFile(data, library)
+	if errors.As(err, new(*actions.Error)) {
+		return f, fmt.Errorf("%s:%w", path, err)
+	} else if err != nil {
+		return f, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+// document matches the start of YAML or JSON, and no DSL.
+var document = regexp.MustCompile(`^\s*(?:[-{#%"']|\w+\s*:)`)
+
+// ParseFile reads a workflow in YAML, JSON or the bare DSL, numbers its nodes from 1 and
+// checks it. It may use the library's operators and those that it defines. Where both
+// have a name, the library's counts.
+func ParseFile(data []byte, library operators.Library) (f File, err error) {
+	if len(data) > MaxFileBytes {
+		return f, errTooLarge
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	switch {
+	case err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return f, errors.New("the file is not UTF-8 text; save it as UTF-8")
+	case document.MatchString(text):
+		f, err = readDocument(text, library)
+	default:
+		f.Graph, err = Parse(text, library)
+	}
+	if err == nil && f.Graph.Size() == 0 {
+		err = errors.New("the workflow is empty")
+	}
+	return f, err
+}
