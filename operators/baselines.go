@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 
+	"flowcanvas/datasets"
 	"flowcanvas/executor"
 )
 
@@ -34,7 +35,8 @@ func SelfConsistency(samples, tokens int) Operator {
 		c.Input.Candidates = drawn
 		return merger(func(_ context.Context, _ Call, camps []camp) (Value, error) { return camps[0].first, nil })(ctx, c)
 	}
-	return Operator{Name: "SelfConsistency", Role: Solver, Description: "reasons many times and takes a vote", Run: step(run)}
+	most := func(kind datasets.Kind) int { return max(samples, 1) * writeCalls(kind) }
+	return Operator{Name: "SelfConsistency", Role: Solver, Description: "reasons many times and takes a vote", Run: step(run), MaxCalls: most}
 }
 
 // metered counts the tokens that pass through a runtime.

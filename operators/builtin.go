@@ -10,26 +10,26 @@ import (
 // Builtin returns the twelve built-in operators.
 func Builtin() Library {
 	return Library{
-		{Name: "Plan", Role: Planner, Description: "outlines a method", Run: step(planner(planPrompt))},
-		{Name: "Decompose", Role: Planner, Description: "lists sub-questions", Run: step(planner(decomposePrompt))},
-		{Name: "Custom", Role: Solver, Description: "reasons step by step", Reads: Notes, Run: step(reason)},
-		{Name: "AnswerGenerate", Role: Solver, Description: "answers briefly", Reads: Notes, Run: step(answerBriefly)},
-		{Name: "Programmer", Role: Solver, Description: "writes and runs Python", Reads: Notes, Run: step(program), NeedsSandbox: true},
-		{Name: "Test", Role: Checker, Description: "runs the examples", Reads: Solution, Run: step(checker(test)), NeedsSandbox: true},
-		{Name: "Review", Role: Checker, Description: "critiques the solution", Reads: Solution, Run: step(checker(review))},
-		{Name: "Verify", Role: Checker, Description: "solves again and compares", Reads: Solution, Run: step(checker(verify))},
-		{Name: "Revise", Role: Reviser, Description: "redoes a failed solution", Reads: Solution | Critique, Run: step(revise)},
-		{Name: "ScEnsemble", Role: Merger, Description: "takes a vote", Reads: Candidates, Run: step(merger(vote))},
-		{Name: "Aggregate", Role: Merger, Description: "merges solutions", Reads: Candidates, Run: step(merger(aggregate))},
-		{Name: "Format", Role: Formatter, Description: "extracts the final answer", Reads: Solution, Run: step(format)},
+		{Name: "Plan", Role: Planner, Description: "outlines a method", Run: step(planner(planPrompt)), MaxCalls: always(1)},
+		{Name: "Decompose", Role: Planner, Description: "lists sub-questions", Run: step(planner(decomposePrompt)), MaxCalls: always(1)},
+		{Name: "Custom", Role: Solver, Description: "reasons step by step", Reads: Notes, Run: step(reason), MaxCalls: writeCalls},
+		{Name: "AnswerGenerate", Role: Solver, Description: "answers briefly", Reads: Notes, Run: step(answerBriefly), MaxCalls: writeCalls},
+		{Name: "Programmer", Role: Solver, Description: "writes and runs Python", Reads: Notes, Run: step(program), NeedsSandbox: true, MaxCalls: always(programAttempts)},
+		{Name: "Test", Role: Checker, Description: "runs the examples", Reads: Solution, Run: step(checker(test)), NeedsSandbox: true, MaxCalls: always(0)},
+		{Name: "Review", Role: Checker, Description: "critiques the solution", Reads: Solution, Run: step(checker(review)), MaxCalls: always(1)},
+		{Name: "Verify", Role: Checker, Description: "solves again and compares", Reads: Solution, Run: step(checker(verify)), MaxCalls: verifyCalls},
+		{Name: "Revise", Role: Reviser, Description: "redoes a failed solution", Reads: Solution | Critique, Run: step(revise), MaxCalls: reviseCalls},
+		{Name: "ScEnsemble", Role: Merger, Description: "takes a vote", Reads: Candidates, Run: step(merger(vote)), MaxCalls: exceptOnCode(writeCalls)},
+		{Name: "Aggregate", Role: Merger, Description: "merges solutions", Reads: Candidates, Run: step(merger(aggregate)), MaxCalls: writeCalls},
+		{Name: "Format", Role: Formatter, Description: "extracts the final answer", Reads: Solution, Run: step(format), MaxCalls: exceptOnCode(always(1))},
 	}
 }
 
 // The baselines are the executor alone, in one call. They send the very requests
 // of AnswerGenerate and Custom, so no workflow beats them by a better prompt.
 var (
-	Direct         = Operator{Name: "Direct", Role: Solver, Description: "answers at once", Run: step(answerBriefly)}
-	ChainOfThought = Operator{Name: "ChainOfThought", Role: Solver, Description: "reasons, then answers", Run: step(reason)}
+	Direct         = Operator{Name: "Direct", Role: Solver, Description: "answers at once", Run: step(answerBriefly), MaxCalls: writeCalls}
+	ChainOfThought = Operator{Name: "ChainOfThought", Role: Solver, Description: "reasons, then answers", Run: step(reason), MaxCalls: writeCalls}
 )
 
 // runFunc is the type of [Operator.Run].

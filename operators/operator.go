@@ -88,6 +88,8 @@ type Operator struct {
 	Description string // a few words, for the designer
 	Reads       Part   // the parts of its input that can change the solution or verdict it writes
 	Run         func(ctx context.Context, c Call) (Value, error)
+	// MaxCalls is the most requests that one use can make on a kind of task, whatever the replies.
+	MaxCalls func(datasets.Kind) int
 	// NeedsSandbox marks an operator that cannot do its job without running code.
 	NeedsSandbox bool
 	// Executor, if set, is the spec of the executor that answers it in place of the main one.

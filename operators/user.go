@@ -23,17 +23,18 @@ type Definition struct {
 	MaxTokens   int    `json:"max_tokens,omitempty" yaml:"max_tokens,omitempty"`
 }
 
-// userRoles holds what an operator of each role reads, and how it runs with a given prompt.
+// userRoles holds what an operator of each role reads, how it runs with a given prompt, and its MaxCalls.
 var userRoles = map[Role]struct {
 	reads Part
 	run   func(prompt) runFunc
+	calls func(datasets.Kind) int
 }{
-	Planner:   {0, planner},
-	Solver:    {Notes, userSolver},
-	Checker:   {Solution, userChecker},
-	Reviser:   {Solution | Critique, userReviser},
-	Merger:    {Candidates, userMerger},
-	Formatter: {Solution, userFormatter},
+	Planner:   {0, planner, always(1)},
+	Solver:    {Notes, userSolver, writeCalls},
+	Checker:   {Solution, userChecker, always(1)},
+	Reviser:   {Solution | Critique, userReviser, writeCalls},
+	Merger:    {Candidates, userMerger, writeCalls},
+	Formatter: {Solution, userFormatter, writeCalls},
 }
 
 // operator builds a definition that has passed its checks.
@@ -41,7 +42,7 @@ func (d Definition) operator() Operator {
 	role := userRoles[d.Role]
 	run := step(role.run(prompt{system: d.Prompt}))
 	return Operator{
-		Name: d.Name, Role: d.Role, Description: d.Description, Reads: role.reads, Executor: d.Executor, UserDefined: true,
+		Name: d.Name, Role: d.Role, Description: d.Description, Reads: role.reads, Executor: d.Executor, UserDefined: true, MaxCalls: role.calls,
 		Run: func(ctx context.Context, c Call) (Value, error) {
 			c.Runtime = withLimit{c.Runtime, cmp.Or(d.MaxTokens, maxReplyTokens)}
 			return run(ctx, c)
