@@ -44,6 +44,7 @@ type Env struct {
 	choices      choices
 	instructions string
 	maxTokens    int
+	advisor      Advisor
 }
 
 // New checks a configuration.
@@ -102,7 +103,7 @@ func (e *Env) structure(g canvas.Graph) reward.Structure {
 	return e.config.Rules.Structure(g, e.config.Engine.Library)
 }
 
-// Reset starts an episode with an empty graph.
+// Reset starts an episode with an empty graph. Where there may be an [Advisor], use [Env.Start].
 func (e *Env) Reset(task datasets.Task) (*Episode, Observation) {
 	ep := &Episode{env: e, task: task, session: e.config.Engine.Session(task.Problem)}
 	ep.structure = e.structure(ep.graph)

@@ -39,7 +39,8 @@ type Observation struct {
 	Prompt bool       `json:"prompt"` // the next turn is a prompt turn
 	Done   bool       `json:"done"`
 	Stop   StopReason `json:"stop,omitempty"`
-	Reward float64    `json:"reward"` // 0 until Done
+	Reward float64    `json:"reward"`           // 0 until Done
+	Advice *Advice    `json:"advice,omitempty"` // its Text is part of the observation's
 }
 
 // Episode is one designer's work on one task. It is not safe for concurrent use.
@@ -52,6 +53,8 @@ type Episode struct {
 	run       canvas.Run // of graph, once it has run
 	pending   edit
 	turns     []Turn
+	steps     []Step // kept only for an advisor
+	advice    []Advice
 	history   []snapshot // one for each completed edit
 	grades    map[string]reward.Graded
 	shown     Observation
@@ -72,7 +75,7 @@ func (ep *Episode) Step(ctx context.Context, text string) (Observation, error) {
 		return Observation{}, ErrDone
 	}
 	next, rejection := ep.consider(text)
-	turn := Turn{Observation: ep.shown.Text, Action: text, Accepted: rejection == nil, Edit: NoEdit}
+	turn := Turn{Observation: ep.shown.Text, Action: text, Accepted: rejection == nil, Edit: NoEdit, Advice: ep.shown.Advice}
 	if len(text) > actions.MaxBytes { // keep just enough to be refused again
 		turn.Action = strings.Clone(text[:actions.MaxBytes+1])
 	}
@@ -102,7 +105,7 @@ func (ep *Episode) Step(ctx context.Context, text string) (Observation, error) {
 	if ep.turnsLeft() == 0 {
 		return ep.end(ctx, TurnLimit)
 	}
-	return ep.show(message), nil
+	return ep.conclude(ctx, message, turn, next)
 }
 
 // Truncate ends the episode from outside, and scores the graph without any edit

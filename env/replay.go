@@ -14,8 +14,10 @@ func (e *Env) Replay(ctx context.Context, task datasets.Task, recorded Result) e
 	if recorded.Version != resultVersion {
 		return fmt.Errorf("the episode's format is version %d, and this program reads version %d", recorded.Version, resultVersion)
 	}
-	ep, seen := e.Reset(task)
-	var err error
+	ep, seen, err := e.Start(ctx, task)
+	if err != nil {
+		return err
+	}
 	for i, turn := range recorded.Turns {
 		if seen.Text != turn.Observation {
 			return fmt.Errorf("turn %d: the observation is %q, but %q was recorded", i+1, seen.Text, turn.Observation)

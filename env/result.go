@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"flowcanvas/canvas"
+	"flowcanvas/executor"
 	"flowcanvas/operators"
 	"flowcanvas/reward"
 )
@@ -30,6 +31,10 @@ type Result struct {
 	Cost    canvas.Cost     `json:"cost"`
 	Turns   []Turn          `json:"turns,omitempty"`
 	Trace   []canvas.Visit  `json:"trace,omitempty"` // of the final graph
+	// Guide is the version of the episode's [Advisor], and GuideTokens what its advice cost. They
+	// are no part of Cost.Tokens or of the reward, but their price is in Cost.Dollars.
+	Guide       string `json:"guide,omitempty"`
+	GuideTokens int    `json:"guide_tokens,omitempty"`
 	// Latency is [canvas.Session.Latency]. It is not stored, since no two runs agree on it.
 	Latency time.Duration `json:"-"`
 }
@@ -40,7 +45,8 @@ type Turn struct {
 	Action      string `json:"action"`
 	Accepted    bool   `json:"accepted"`
 	// Edit indexes [Episode.Grades]. An edit shares it with its prompt turns.
-	Edit int `json:"edit"`
+	Edit   int     `json:"edit"`
+	Advice *Advice `json:"advice,omitempty"` // that came with the observation
 }
 
 // Result describes the episode so far. Parts is set once it has ended without an outage.
@@ -54,6 +60,14 @@ func (ep *Episode) Result() Result {
 	result := Result{
 		Version: resultVersion, TaskID: ep.task.ID, Stop: ep.shown.Stop, DSL: ep.graph.String(), Graph: ep.graph,
 		Output: ep.run.Output, Parts: ep.parts, Cost: ep.session.Cost(), Turns: turns, Trace: ep.run.Trace, Latency: ep.session.Latency(),
+	}
+	if ep.env.advisor != nil {
+		result.Guide = ep.env.advisor.Version()
+	}
+	for _, advice := range ep.advice {
+		result.GuideTokens += advice.Tokens
+		result.Cost.Dollars = executor.AddDollars(result.Cost.Dollars, advice.Dollars)
+		result.Latency += advice.Elapsed
 	}
 	if ep.shown.Done {
 		result.Grade = ep.grades[ep.run.Output.Text]

@@ -57,6 +57,7 @@ type Rollout struct {
 	lm.Sequence
 	TurnOf []int // the turn of each choice
 	played *env.Episode
+	advice *env.Advice // on the turn being written
 }
 
 // Grades grades the graph after each edit.
@@ -76,7 +77,7 @@ func (d *Designer) Rollout(ctx context.Context, task datasets.Task, rng *rand.Ra
 			return nil
 		}
 		return d.Sampler.Generate(ctx, lm.Generation{
-			Prompt: r.Tokens, Legal: t.legal, Temperature: d.Temperature, Rand: rng,
+			Prompt: r.Tokens, Legal: t.legal, Temperature: d.Temperature, Rand: rng, Observe: t.steer(r.advice),
 			Next: func(token int32, logProb float32) lm.Continuation {
 				forced := r.choose(t, token, lm.Choice{LogProb: logProb})
 				return lm.Continuation{Stop: t.done, Forced: forced, Legal: t.legal}
@@ -98,14 +99,21 @@ func (r *Rollout) choose(t *turn, token int32, c lm.Choice) (forced []int32) {
 // rollout plays an episode as one growing sequence, in which write appends each turn.
 func (d *Designer) rollout(ctx context.Context, e *env.Env, task datasets.Task, write func(*Rollout, *turn) error) (r Rollout, err error) {
 	tok := d.words.Tokenizer
-	ep, seen := e.Reset(task)
+	ep, seen, err := e.Start(ctx, task)
 	r.played = ep
-	defer func() { r.Episode = Episode{ep.Result(), len(r.Tokens)} }()
+	defer func() {
+		r.Result = ep.Result()
+		r.DesignerTokens = len(r.Tokens) + r.GuideTokens
+	}()
+	if err != nil {
+		return r, err
+	}
 	if r.Tokens, err = tok.Chat([]tokenizer.Message{{Role: "system", Content: e.Instructions()}, {Role: "user", Content: seen.Text}}); err != nil {
 		return r, err
 	}
 	for n := 0; ; n++ {
 		t, start := newTurn(d.words, d.style, ep.Legal()), len(r.Tokens)
+		r.advice = seen.Advice
 		if err := write(&r, t); errors.Is(err, lm.ErrContextFull) {
 			r.Tokens, r.Choices = r.Tokens[:start], r.Choices[:len(r.TurnOf)]
 			_, err = ep.Truncate(ctx, env.TokenLimit)

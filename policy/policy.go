@@ -23,7 +23,7 @@ type Policy interface {
 // Episode is the record of one task.
 type Episode struct {
 	env.Result
-	DesignerTokens int `json:"designer_tokens"` // the length of the designer's transcript
+	DesignerTokens int `json:"designer_tokens"` // the length of the designer's transcript, and what any guidance cost
 }
 
 // Workflow is the policy that always uses the same graph.

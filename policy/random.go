@@ -19,7 +19,7 @@ type Random struct{ Env *env.Env }
 
 // Play designs a random workflow for the task.
 func (r Random) Play(ctx context.Context, task datasets.Task, rng *rand.Rand) (_ Episode, err error) {
-	ep, seen := r.Env.Reset(task)
+	ep, seen, err := r.Env.Start(ctx, task)
 	for err == nil && !seen.Done {
 		seen, err = ep.Step(ctx, randomAction(ep, rng))
 	}

@@ -29,15 +29,16 @@ type Remote struct {
 }
 
 // Play designs a workflow for the task. The designer's tokens are those of all its
-// requests, each of which repeats the transcript. Its dollars and time are added to the episode's.
+// requests, each of which repeats the transcript, and of any guidance. Its dollars and time are added to the episode's.
 func (r Remote) Play(ctx context.Context, task datasets.Task, rng *rand.Rand) (played Episode, err error) {
-	ep, seen := r.Env.Reset(task)
+	ep, seen, err := r.Env.Start(ctx, task)
 	var dollars float64
 	var elapsed time.Duration
 	defer func() {
 		played.Result = ep.Result()
 		played.Cost.Dollars = executor.AddDollars(played.Cost.Dollars, dollars)
 		played.Latency += elapsed
+		played.DesignerTokens += played.GuideTokens
 	}()
 	messages := []executor.Message{{Role: "system", Content: r.Env.Instructions()}}
 	for err == nil && !seen.Done {

@@ -120,8 +120,8 @@ type httpOutcome struct {
 	Metadata fields `json:"metadata"`
 }
 
-func (s *Server) postReset(_ *http.Request, body any) (any, *fault) {
-	out, f := (&session{server: s}).reset(body)
+func (s *Server) postReset(r *http.Request, body any) (any, *fault) {
+	out, f := (&session{server: s}).reset(r.Context(), body)
 	return httpOutcome{outcome: out}, f
 }
 
@@ -140,7 +140,7 @@ func (s *Server) postStep(r *http.Request, body any) (any, *fault) {
 		return nil, in.fault
 	}
 	episode := &session{server: s}
-	out, f := episode.reset(body)
+	out, f := episode.reset(r.Context(), body)
 	for i := 0; history != nil && i < len(*history) && f == nil; i++ {
 		_, f = episode.step(r.Context(), fields{"text": (*history)[i]})
 	}

@@ -33,6 +33,7 @@ type observation struct {
 	Instructions string         `json:"instructions,omitempty"`
 	TaskID       string         `json:"task_id,omitempty"`
 	Legal        []env.Pattern  `json:"legal,omitempty"`
+	Advised      []string       `json:"advised,omitempty"`
 	Stop         env.StopReason `json:"stop,omitempty"`
 	Result       *result        `json:"result,omitempty"`
 	Metadata     struct{}       `json:"metadata"`
@@ -44,6 +45,7 @@ type result struct {
 	Output string       `json:"output"`
 	Parts  reward.Parts `json:"parts"`
 	Cost   canvas.Cost  `json:"cost"`
+	Guide  string       `json:"guide,omitempty"`
 }
 
 type state struct {

@@ -28,7 +28,7 @@ func (s *session) answer(ctx context.Context, message any) (*frame, *fault) {
 	var out outcome
 	switch in["type"] {
 	case "reset":
-		out, f = s.reset(in["data"])
+		out, f = s.reset(ctx, in["data"])
 	case "step":
 		out, f = s.step(ctx, in["data"])
 	case "state":
@@ -43,7 +43,7 @@ func (s *session) answer(ctx context.Context, message any) (*frame, *fault) {
 	return &frame{"observation", &out}, f
 }
 
-func (s *session) reset(data any) (outcome, *fault) {
+func (s *session) reset(ctx context.Context, data any) (outcome, *fault) {
 	request, f := parseReset(data)
 	if f != nil {
 		return outcome{}, f
@@ -53,8 +53,11 @@ func (s *session) reset(data any) (outcome, *fault) {
 		return outcome{}, f
 	}
 	e := s.server.config.Env
-	episode, seen := e.Reset(task)
-	*s = session{s.server, episode, request.legal, state{EpisodeID: request.episodeID, TaskID: task.ID}}
+	episode, seen, err := e.Start(ctx, task)
+	*s = session{s.server, episode, request.legal, state{EpisodeID: request.episodeID, TaskID: task.ID, Done: err != nil}}
+	if err != nil {
+		return outcome{}, s.outage(ctx, err)
+	}
 	out := s.show(seen)
 	out.Observation.Instructions, out.Observation.TaskID = e.Instructions(), task.ID
 	return out, nil
@@ -103,12 +106,15 @@ func (s *session) outage(ctx context.Context, err error) *fault {
 
 func (s *session) show(seen env.Observation) outcome {
 	out := outcome{observation{Text: seen.Text, Prompt: seen.Prompt, Stop: seen.Stop}, seen.Reward, seen.Done}
+	if seen.Advice != nil {
+		out.Observation.Advised = seen.Advice.Actions
+	}
 	if s.legal {
 		out.Observation.Legal = s.episode.Legal().Patterns()
 	}
 	if seen.Done {
 		r := s.episode.Result()
-		out.Observation.Result = &result{r.DSL, r.Graph, strings.ToValidUTF8(r.Output.Text, "\uFFFD"), r.Parts, r.Cost}
+		out.Observation.Result = &result{r.DSL, r.Graph, strings.ToValidUTF8(r.Output.Text, "\uFFFD"), r.Parts, r.Cost, r.Guide}
 		s.server.metrics.ended(r)
 	}
 	return out

@@ -61,7 +61,7 @@ func TestAnEpisodeIsTheSameInProcessAndOnBothWires(t *testing.T) {
 		want, _ = ep.Step(t.Context(), sound[i])
 	}
 	r := ep.Result()
-	if want := (result{r.DSL, r.Graph, r.Output.Text, r.Parts, r.Cost}); !bytes.Equal(asJSON(got.Result), asJSON(want)) || r.Parts.Reward < 0.9 {
+	if want := (result{r.DSL, r.Graph, r.Output.Text, r.Parts, r.Cost, ""}); !bytes.Equal(asJSON(got.Result), asJSON(want)) || r.Parts.Reward < 0.9 {
 		t.Errorf("got %+v, want %+v", got.Result, want)
 	}
 }
@@ -232,7 +232,7 @@ func FuzzMessages(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, format := range []codec{jsonCodec, msgpackCodec} {
 			c := &socket{session: session{server: s}, codec: format}
-			c.reset(nil)
+			c.reset(t.Context(), nil)
 			reply, fault := c.receive(t.Context(), data)
 			if fault != nil {
 				reply = &frame{"error", fault}

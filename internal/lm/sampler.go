@@ -23,7 +23,8 @@ type Generation struct {
 	// Next hears each drawn token and says how to go on. It runs on the sampler's
 	// threads, so it must not block.
 	Next func(token int32, logProb float32) Continuation
-	// Observe, if set, sees the legal tokens' logits before each draw. It must not keep them.
+	// Observe, if set, sees the legal tokens' logits before each draw. It may change
+	// them, and must not keep them.
 	Observe func(logits []float32)
 }
 
