@@ -20,7 +20,7 @@ func recorded(t *testing.T, limit Cap, dir string) *Account {
 	return a
 }
 
-var mostTokens = int64(question("0000").mostTokens())
+var mostTokens = int64(question("0000").MostTokens())
 
 func TestTheCapHoldsUnderLoadAndAcrossResumes(t *testing.T) {
 	dir, backend := t.TempDir(), &steady{tokens: 100}

@@ -108,7 +108,7 @@ func (g *governor) call(ctx, waiting context.Context, req Request, tries uint) (
 	var start time.Time
 	admit := func() (err error) {
 		if err = pace(waiting, g.requests, 1); err == nil {
-			held, err = g.account.reserve(waiting, g.billed, req.mostTokens())
+			held, err = g.account.reserve(waiting, g.billed, req.MostTokens())
 		}
 		start = time.Now()
 		return err

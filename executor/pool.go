@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"flowcanvas/internal/hub"
+	"flowcanvas/internal/lm"
 )
 
 // Price is what an executor charges, in dollars for a million tokens.
@@ -43,7 +44,8 @@ type Pool struct {
 type member struct {
 	Executor
 	price     Price
-	rehearsal *rehearsal // in a dry run
+	rehearsal *rehearsal  // in a dry run
+	sampler   *lm.Sampler // if it runs in this process
 }
 
 // OpenPool opens executors, of which the first is the main one.
@@ -63,6 +65,9 @@ func OpenPool(ctx context.Context, specs []string, options PoolOptions) (*Pool, 
 
 func (p *Pool) add(spec string, backend Executor) {
 	m := &member{price: p.options.Prices[spec]}
+	if l, ok := backend.(*local); ok {
+		m.sampler = l.sampler
+	}
 	if p.options.DryRun {
 		m.rehearsal = &rehearsal{identity: backend.Identity()}
 		m.Executor = p.options.Cache.Executor(m.rehearsal)
@@ -71,6 +76,10 @@ func (p *Pool) add(spec string, backend Executor) {
 	}
 	p.members[spec] = m
 }
+
+// Sampler returns the model behind an open executor, for a caller that masks its tokens.
+// It is nil unless that model runs in this process.
+func (p *Pool) Sampler(spec string) *lm.Sampler { return p.members[spec].sampler }
 
 // Identity is that of the main executor.
 func (p *Pool) Identity() string { return p.members[p.main].Identity() }

@@ -248,8 +248,8 @@ func (r Request) likelyPromptTokens() int {
 	return counted(0, r.promptBytes()) + usualMessageExtra*(len(r.Messages)+1)
 }
 
-// mostTokens bounds what a request costs, since no token is shorter than a byte.
-func (r Request) mostTokens() int {
+// MostTokens bounds what a request costs, since no token is shorter than a byte.
+func (r Request) MostTokens() int {
 	return r.promptBytes() + mostMessageExtra*len(r.Messages) + mostRequestExtra + min(r.MaxTokens, math.MaxInt32)
 }
 

@@ -7,8 +7,8 @@ import (
 	"flowcanvas/internal/kernel"
 )
 
-// adamW is the optimiser.
-type adamW struct {
+// AdamW is the optimiser.
+type AdamW struct {
 	beta1          float32
 	updates        int
 	mean, variance []float32
@@ -16,8 +16,9 @@ type adamW struct {
 
 const beta2, epsilon = 0.999, 1e-8
 
-func newAdamW(params int, beta1 float64) *adamW {
-	return &adamW{beta1: float32(beta1), mean: make([]float32, params), variance: make([]float32, params)}
+// NewAdamW returns an optimiser of so many parameters.
+func NewAdamW(params int, beta1 float64) *AdamW {
+	return &AdamW{beta1: float32(beta1), mean: make([]float32, params), variance: make([]float32, params)}
 }
 
 // clipGradient scales grad down to maxNorm if it is longer, and returns its norm before that.
@@ -32,7 +33,8 @@ func clipGradient(grad []float32, maxNorm float64) (float64, error) {
 	return norm, nil
 }
 
-func (o *adamW) apply(params, grad []float32, rate, decay float64) {
+// Apply moves params one step against grad.
+func (o *AdamW) Apply(params, grad []float32, rate, decay float64) {
 	o.updates++
 	step := float32(rate / (1 - math.Pow(float64(o.beta1), float64(o.updates))))
 	unbias, keep := float32(1/(1-math.Pow(beta2, float64(o.updates)))), float32(1-rate*decay)

@@ -30,7 +30,7 @@ func BenchmarkGroupStep(b *testing.B) {
 	must(0, kernel.Use(cmp.Or(os.Getenv("CANVAS_KERNELS"), kernel.Name())))
 	model := must(lm.Load(b.Context(), "HuggingFaceTB/SmolLM2-135M-Instruct", lm.Options{Precision: lm.BF16, Training: true}))
 	config, rng := Defaults(), rand.New(rand.NewPCG(1, 2))
-	l := must(newLearner(config, must(model.NewAdapter(attentionLoRA(16), rng))))
+	l := must(NewLearner(config, must(model.NewAdapter(attentionLoRA(16), rng))))
 	text := strings.Repeat("A baker sells twelve loaves a day, and keeps three for the school. ", *benchPrompt)
 	prompt := model.Tokenizer.Encode(text)[:*benchPrompt]
 

@@ -40,11 +40,11 @@ func (c checkpoint) sum() uint32 {
 	return crc
 }
 
-func (l *learner) vectors() [][]byte {
+func (l *Learner) vectors() [][]byte {
 	return [][]byte{kernel.Cast[byte](l.Adapter().Params()), kernel.Cast[byte](l.optimizer.mean), kernel.Cast[byte](l.optimizer.variance)}
 }
 
-func (l *learner) save(path string, p progress) error {
+func (l *Learner) save(path string, p progress) error {
 	c := checkpoint{Version: checkpointVersion, Progress: p, Updates: l.optimizer.updates, Vectors: l.vectors()}
 	c.CRC = c.sum()
 	data, err := msgpack.Marshal(c)
@@ -54,7 +54,7 @@ func (l *learner) save(path string, p progress) error {
 	return rundir.Write(path, data)
 }
 
-func (l *learner) restore(path string) (progress, error) {
+func (l *Learner) restore(path string) (progress, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return progress{}, err

@@ -7,23 +7,24 @@ import (
 	"flowcanvas/internal/lm"
 )
 
-// learner turns batches of samples into updates of an adapter.
-type learner struct {
+// Learner turns batches of samples into updates of an adapter.
+type Learner struct {
 	Config
 	*lm.Trainer
-	optimizer *adamW
+	optimizer *AdamW
 	reference *lm.Adapter // the starting policy; nil to leave KL unmeasured
 	unmasked  bool        // actions are sampled from the whole vocabulary
 }
 
-func newLearner(c Config, adapter *lm.Adapter) (*learner, error) {
+// NewLearner returns a learner that changes the adapter in place.
+func NewLearner(c Config, adapter *lm.Adapter) (*Learner, error) {
 	trainer, err := lm.NewTrainer(adapter)
-	return &learner{Config: c, Trainer: trainer, optimizer: newAdamW(len(adapter.Params()), c.Momentum)}, err
+	return &Learner{Config: c, Trainer: trainer, optimizer: NewAdamW(len(adapter.Params()), c.Momentum)}, err
 }
 
 // learn makes Epochs updates. The statistics are those of the first, when the policy
 // is still the one that sampled, but for ClipFraction, which is the mean over all.
-func (l *learner) learn(ctx context.Context, samples []sample, rate float64) (stats Stats, err error) {
+func (l *Learner) learn(ctx context.Context, samples []sample, rate float64) (stats Stats, err error) {
 	if l.NoTokenMask {
 		if samples, err = l.unmask(ctx, samples); err != nil {
 			return stats, err
@@ -42,7 +43,7 @@ func (l *learner) learn(ctx context.Context, samples []sample, rate float64) (st
 	var clipped float64
 	for epoch := range l.Epochs {
 		o := objective{Config: l.Config, samples: samples, reference: reference, choices: countChoices(seqs), openBonus: l.unmasked}
-		loss, norm, err := l.descend(ctx, seqs, o.loss, rate)
+		loss, norm, err := l.Descend(ctx, seqs, o.loss, rate)
 		if err != nil {
 			return stats, err
 		}
@@ -65,7 +66,7 @@ func sequences(samples []sample) []lm.Sequence {
 
 // unmask treats every token after a sample's first choice as chosen. One that was not
 // takes the advantage of the choice before it, and the probability that it has now.
-func (l *learner) unmask(ctx context.Context, samples []sample) ([]sample, error) {
+func (l *Learner) unmask(ctx context.Context, samples []sample) ([]sample, error) {
 	all := make([]sample, len(samples))
 	added := make([][]int, len(samples))
 	for i, s := range samples {
@@ -95,8 +96,8 @@ func (l *learner) unmask(ctx context.Context, samples []sample) ([]sample, error
 	return all, nil
 }
 
-// descend makes one AdamW update.
-func (l *learner) descend(ctx context.Context, seqs []lm.Sequence, objective lm.Objective, rate float64) (loss, norm float64, err error) {
+// Descend makes one AdamW update.
+func (l *Learner) Descend(ctx context.Context, seqs []lm.Sequence, objective lm.Objective, rate float64) (loss, norm float64, err error) {
 	loss, grad, err := l.Gradient(ctx, seqs, l.Temperature, objective)
 	if err != nil {
 		return 0, 0, err
@@ -104,6 +105,6 @@ func (l *learner) descend(ctx context.Context, seqs []lm.Sequence, objective lm.
 	if norm, err = clipGradient(grad, l.MaxNorm); err != nil {
 		return 0, 0, err
 	}
-	l.Update(func(params []float32) { l.optimizer.apply(params, grad, rate, l.WeightDecay) })
+	l.Update(func(params []float32) { l.optimizer.Apply(params, grad, rate, l.WeightDecay) })
 	return loss, norm, nil
 }

@@ -24,7 +24,7 @@ func TestLossDividesByChosenTokens(t *testing.T) {
 	if loss, grad := o.loss(0, slices.Repeat([]lm.Score{{LogProb: -1}}, 10)); !near(loss, -2) || !near(float64(grad[0].LogProb), -0.2) {
 		t.Errorf("loss %v, slope %v", loss, grad[0])
 	}
-	l := must(newLearner(Defaults(), must(tinyModel(t).NewAdapter(attentionLoRA(2), stream(0, 0, 0, 0)))))
+	l := must(NewLearner(Defaults(), must(tinyModel(t).NewAdapter(attentionLoRA(2), stream(0, 0, 0, 0)))))
 	if stats := must(l.learn(t.Context(), []sample{masked, masked}, 1e-3)); stats != (Stats{}) {
 		t.Errorf("all masked: %+v", stats)
 	}
@@ -72,7 +72,7 @@ func TestGroupAdvantages(t *testing.T) {
 }
 
 func TestWithoutTheTokenMaskFeedbackCarriesLoss(t *testing.T) {
-	l := must(newLearner(Defaults(), must(tinyModel(t).NewAdapter(attentionLoRA(2), stream(0, 0, 0, 0)))))
+	l := must(NewLearner(Defaults(), must(tinyModel(t).NewAdapter(attentionLoRA(2), stream(0, 0, 0, 0)))))
 	s := chosen(2, 1)
 	s.Tokens, s.Choices[0].At, s.Choices[1].At, s.Advantages[1] = []int32{5, 6, 1, 7, 8, 2, 9}, 2, 5, -1
 	got := must(l.unmask(t.Context(), []sample{s}))[0]
@@ -130,10 +130,10 @@ func TestFreeTextIsChargedOnceAndWeighsAsOneChoice(t *testing.T) {
 
 func TestAdamW(t *testing.T) {
 	// The first update moves by the rate, whatever the gradient's size; the second is worked by hand.
-	o, params := newAdamW(1, 0.9), []float32{1}
-	o.apply(params, []float32{4}, 0.1, 0.5)
+	o, params := NewAdamW(1, 0.9), []float32{1}
+	o.Apply(params, []float32{4}, 0.1, 0.5)
 	first := float64(params[0])
-	o.apply(params, []float32{-2}, 0.1, 0)
+	o.Apply(params, []float32{-2}, 0.1, 0)
 	if want := 0.85 - 0.1*(0.16/0.19)/math.Sqrt(0.019984/0.001999); !near(first, 0.85) || !near(float64(params[0]), want) {
 		t.Errorf("moved to %v and %v, want 0.85 and %v", first, params[0], want)
 	}

@@ -28,11 +28,11 @@ func Rehearse(ctx context.Context, job Job, dir string) (steps int, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, fmt.Errorf("cannot resume from %s: %w", path, err)
 	}
-	deck := newDeck(job.Data, job.Seed)
+	deck := NewDeck(job.Data, job.Seed)
 	for step := max(last.Progress.Step, 0); step < job.Steps; step++ {
 		tasks := make([]datasets.Task, job.Tasks)
 		for g := range tasks {
-			tasks[g] = deck.deal(step*job.Tasks + g)
+			tasks[g] = deck.Deal(step*job.Tasks + g)
 		}
 		seed := stream(job.Seed, rolloutStream, step, 0).Uint64()
 		if err := policy.Rehearse(ctx, policy.Random{Env: job.Env}, slices.Repeat(tasks, job.Group), seed); err != nil {

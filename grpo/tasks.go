@@ -22,9 +22,9 @@ func stream(seed uint64, use, major, minor int) *rand.Rand {
 	return rand.New(rand.NewPCG(seed, uint64(use)<<60^uint64(major)<<24^uint64(minor)))
 }
 
-// deck deals tasks for ever. It takes turns between the data sets, and reshuffles
+// Deck deals tasks for ever. It takes turns between the data sets, and reshuffles
 // each when it runs out.
-type deck struct {
+type Deck struct {
 	seed  uint64
 	piles []pile
 	dealt []uint64 // the digests of the problems dealt since the last record
@@ -36,16 +36,17 @@ type pile struct {
 	order []int
 }
 
-func newDeck(sets []datasets.Set, seed uint64) *deck {
-	d := &deck{seed: seed}
+// NewDeck returns a deck of the sets, none of which may be empty.
+func NewDeck(sets []datasets.Set, seed uint64) *Deck {
+	d := &Deck{seed: seed}
 	for _, set := range sets {
 		d.piles = append(d.piles, pile{tasks: set.Tasks})
 	}
 	return d
 }
 
-// deal returns the n-th task. It is not safe for concurrent use.
-func (d *deck) deal(n int) datasets.Task {
+// Deal returns the n-th task. It is not safe for concurrent use.
+func (d *Deck) Deal(n int) datasets.Task {
 	i := n % len(d.piles)
 	p, n := &d.piles[i], n/len(d.piles)
 	if round := n / len(p.tasks); p.order == nil || p.round != round {
@@ -56,9 +57,9 @@ func (d *deck) deal(n int) datasets.Task {
 	return task
 }
 
-// record adds the problems dealt to those that some adapters are known to have learnt
+// Record adds the problems dealt to those that some adapters are known to have learnt
 // from, so that an evaluation can tell which of its tasks are not new.
-func (d *deck) record(adapters ...string) error {
+func (d *Deck) Record(adapters ...string) error {
 	for _, adapter := range adapters {
 		if err := rundir.AddTrainedOn(adapter, d.dealt); err != nil {
 			return err

@@ -47,9 +47,9 @@ type Job struct {
 
 type run struct {
 	Job
-	learner  *learner
+	learner  *Learner
 	designer *policy.Designer
-	deck     *deck
+	deck     *Deck
 }
 
 // rollout is an episode and the trainer's view of it.
@@ -112,11 +112,11 @@ func begin(ctx context.Context, job Job) (*run, progress, error) {
 	if err != nil {
 		return nil, progress{}, err
 	}
-	l, err := newLearner(job.Config, adapter)
+	l, err := NewLearner(job.Config, adapter)
 	if err != nil {
 		return nil, progress{}, err
 	}
-	r := &run{job, l, policy.NewDesigner(job.Env, l.Sampler, job.Card.Style), newDeck(job.Data, job.Seed)}
+	r := &run{job, l, policy.NewDesigner(job.Env, l.Sampler, job.Card.Style), NewDeck(job.Data, job.Seed)}
 	r.designer.Temperature, l.unmasked = job.Temperature, job.Card.NoActionMask
 
 	at, err := l.restore(job.Dir.Path(rundir.Checkpoint))
@@ -134,7 +134,7 @@ func begin(ctx context.Context, job Job) (*run, progress, error) {
 
 // save writes the adapter before the checkpoint, so that it is never the older of the two.
 func (r *run) save(at progress) error {
-	if err := r.deck.record(r.Dir.Path(rundir.Adapter)); err != nil {
+	if err := r.deck.Record(r.Dir.Path(rundir.Adapter)); err != nil {
 		return err
 	}
 	if err := policy.Save(r.Dir.Path(rundir.Adapter), r.learner.Adapter(), r.Card); err != nil {
@@ -148,7 +148,7 @@ func (r *run) sample(ctx context.Context, step int) [][]*rollout {
 	groups := make([][]*rollout, r.Tasks)
 	var all sync.WaitGroup
 	for g := range groups {
-		task := r.deck.deal(step*r.Tasks + g)
+		task := r.deck.Deal(step*r.Tasks + g)
 		for i := range r.Group {
 			ro := &rollout{task: task}
 			groups[g] = append(groups[g], ro)

@@ -157,9 +157,9 @@ func TestDeckAlternatesSetsAndSpreadsKinds(t *testing.T) {
 		}
 		return s
 	}
-	d, kinds, ids := newDeck([]datasets.Set{set("m1", "m2", "m3", "m4", "q1", "q2"), set("c1")}, 1), "", map[string]int{}
+	d, kinds, ids := NewDeck([]datasets.Set{set("m1", "m2", "m3", "m4", "q1", "q2"), set("c1")}, 1), "", map[string]int{}
 	for n := range 24 {
-		task := d.deal(n)
+		task := d.Deal(n)
 		kinds += string(task.Problem.Kind)
 		ids[task.ID]++
 	}

@@ -75,13 +75,32 @@ func (s *Sampler) Model() *Model { return s.model }
 
 // Generate runs g until its Next stops it. It is safe for concurrent use.
 func (s *Sampler) Generate(ctx context.Context, g Generation) error {
-	if len(g.Prompt) == 0 {
+	return s.submit(ctx, &request{Generation: g})
+}
+
+// Embed returns the mean of the final hidden states of all tokens but the first, whose
+// state says little of the text. It needs two or more, and is safe for concurrent use.
+func (s *Sampler) Embed(ctx context.Context, tokens []int32) ([]float32, error) {
+	mean, r := make([]float32, s.model.Hidden), new(request)
+	r.Generation = Generation{Prompt: tokens, Legal: Legal{Only: []int32{0}}, Next: func(int32, float32) Continuation {
+		for i := 1; i < len(tokens); i++ {
+			for j, x := range r.pages[i/pageTokens].hidden.Row(i % pageTokens) {
+				mean[j] += x / float32(len(tokens)-1)
+			}
+		}
+		return Continuation{Stop: true}
+	}}
+	return mean, s.submit(ctx, r)
+}
+
+func (s *Sampler) submit(ctx context.Context, r *request) error {
+	if len(r.Prompt) == 0 {
 		return errors.New("empty prompt")
 	}
-	if len(g.Prompt) > s.model.Context {
+	if len(r.Prompt) > s.model.Context {
 		return ErrContextFull
 	}
-	r := &request{Generation: g, ctx: ctx, tokens: slices.Clone(g.Prompt), trust: 2, done: make(chan struct{})}
+	r.ctx, r.tokens, r.trust, r.done = ctx, slices.Clone(r.Prompt), 2, make(chan struct{})
 	s.mu.Lock()
 	s.arrived = append(s.arrived, r)
 	if !s.running {
