@@ -137,7 +137,7 @@ func representation(r *row, shapes map[*shape]int) Representation {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		rep.Interpreter += " " + build.Main.Version
 	}
-	if r.Kind != Designed {
+	if r.Kind == Fixed || r.Kind == Alone {
 		rep.Operators = []string{}
 		for s := range shapes { // there is one
 			rep.Operators = s.operators
@@ -161,6 +161,8 @@ func structure(r *row) Structure {
 			actions.Add, actions.Parallel, actions.Conditional, actions.Loop, actions.Delete, actions.Modify, actions.SetPrompt, actions.Finish,
 		}
 		s.StopRules = fmt.Sprintf("finish, %d turns, or a full context", r.Designer.Card.MaxTurns)
+	case r.Kind == Selected:
+		s.Setting, s.Decided = "select", "for each task, before anything runs"
 	case r.voter && r.passes[Plain].outcomes[0][0].setting.Tokens > 0:
 		s.StopRules = "its budget of tokens"
 	case r.voter:

@@ -41,6 +41,7 @@ type Kind string
 // The kinds of entry.
 const (
 	Designed Kind = "designer" // a model builds one for each task
+	Selected Kind = "selector" // a controller picks one for each task
 	Fixed    Kind = "workflow" // the user gave one for all tasks
 	Alone    Kind = "baseline"
 )

@@ -71,18 +71,21 @@ func (d *Designer) Play(ctx context.Context, task datasets.Task, rng *rand.Rand)
 
 // Rollout is Play for a trainer.
 func (d *Designer) Rollout(ctx context.Context, task datasets.Task, rng *rand.Rand) (Rollout, error) {
-	return d.rollout(ctx, d.Env, task, func(r *Rollout, t *turn) error {
-		r.Tokens = append(r.Tokens, t.forced()...)
-		if t.done {
-			return nil
-		}
-		return d.Sampler.Generate(ctx, lm.Generation{
-			Prompt: r.Tokens, Legal: t.legal, Temperature: d.Temperature, Rand: rng, Observe: t.steer(r.advice),
-			Next: func(token int32, logProb float32) lm.Continuation {
-				forced := r.choose(t, token, lm.Choice{LogProb: logProb})
-				return lm.Continuation{Stop: t.done, Forced: forced, Legal: t.legal}
-			},
-		})
+	return d.rollout(ctx, d.Env, task, func(r *Rollout, t *turn) error { return r.sample(ctx, d.Sampler, t, d.Temperature, rng) })
+}
+
+// sample appends a turn that a model writes.
+func (r *Rollout) sample(ctx context.Context, sampler *lm.Sampler, t *turn, temperature float64, rng *rand.Rand) error {
+	r.Tokens = append(r.Tokens, t.forced()...)
+	if t.done {
+		return nil
+	}
+	return sampler.Generate(ctx, lm.Generation{
+		Prompt: r.Tokens, Legal: t.legal, Temperature: temperature, Rand: rng, Observe: t.steer(r.advice),
+		Next: func(token int32, logProb float32) lm.Continuation {
+			forced := r.choose(t, token, lm.Choice{LogProb: logProb})
+			return lm.Continuation{Stop: t.done, Forced: forced, Legal: t.legal}
+		},
 	})
 }
 

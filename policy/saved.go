@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"flowcanvas/canvas"
+	"flowcanvas/executor"
 	"flowcanvas/internal/lm"
 	"flowcanvas/internal/rundir"
 	"flowcanvas/operators"
@@ -45,23 +47,44 @@ func Save(dir string, adapter *lm.Adapter, card Card) error {
 	return rundir.WriteJSON(filepath.Join(dir, cardFile), card.Current())
 }
 
-// Saved is a designer on disk.
+// Saved is a policy on disk.
 type Saved struct {
-	Adapter string // the PEFT folder
-	Base    string // the model that it adapts
+	Kind    Kind
+	Adapter string // the PEFT folder, if it has one
+	Base    string // its model, if it has one; see [Manifest.Model]
 	Card
+
+	// The rest is set only for the policy of a search, from its [Manifest] and files.
+	Dir, ID    string
+	Executors  []string
+	Graph      canvas.Graph // of a workflow
+	Controller Controller   // of a selector
 }
 
-// Find reads the designer in a run folder or a PEFT folder. An adapter trained
-// elsewhere has no card, and gets the fallback.
+// Local reports whether the policy has a model that runs in this process.
+func (s Saved) Local() bool { return s.Base != "" && !executor.IsRemote(s.Base) }
+
+// Calls lists the executors that the policy itself calls.
+func (s Saved) Calls() []string {
+	if executor.IsRemote(s.Base) {
+		return append([]string{s.Base}, s.Executors...)
+	}
+	return s.Executors
+}
+
+// Find reads the policy in a search's folder, a run folder or a PEFT folder. An adapter
+// trained elsewhere has no card, and gets the fallback.
 func Find(dir string, fallback Card) (Saved, error) {
-	s := Saved{Adapter: dir, Card: fallback}
+	if _, err := os.Stat(filepath.Join(dir, ManifestFile)); err == nil {
+		return findSearched(dir)
+	}
+	s := Saved{Kind: DesignerKind, Adapter: dir, Card: fallback}
 	if _, err := os.Stat(filepath.Join(dir, lm.AdapterConfigFile)); err != nil {
 		s.Adapter = filepath.Join(dir, rundir.Adapter)
 	}
 	var err error
 	if s.Base, err = lm.AdapterBase(s.Adapter); errors.Is(err, fs.ErrNotExist) {
-		return s, fmt.Errorf("%s holds no designer: it should be a run folder or a PEFT adapter folder", dir)
+		return s, fmt.Errorf("%s holds no designer or other policy: it should be the --out of train or optimize, or a PEFT adapter folder", dir)
 	} else if err != nil {
 		return s, err
 	}

@@ -43,6 +43,7 @@ func main() {
 func commands() []*cli.Command {
 	return []*cli.Command{
 		trainCommand(),
+		optimizeCommand(),
 		evalCommand(),
 		gradeCommand(),
 		serveCommand(),

@@ -36,6 +36,7 @@ type options struct {
 	config, cacheDir string
 	designer, kernel string
 	preset           string
+	costFlag         string // names the rules' budget, since optimize has a --budget of its own
 	card             policy.Card
 	policies         map[string]policy.Saved // those that checkPolicy has passed
 	otherExecutors   []string                // those that only one candidate's operators call
@@ -46,7 +47,7 @@ func newOptions() *options {
 		executorOptions: newExecutorOptions(),
 		spendingOptions: spendingOptions{limits: executor.Limits{Concurrency: executor.DefaultConcurrency}},
 		policies:        map[string]policy.Saved{},
-		designer:        "HuggingFaceTB/SmolLM2-135M-Instruct", kernel: kernel.Name(), preset: "default",
+		designer:        "HuggingFaceTB/SmolLM2-135M-Instruct", kernel: kernel.Name(), preset: "default", costFlag: "budget",
 		card: policy.Card{Style: policy.Style{ThinkTokens: 16, PromptTokens: 24}, Precision: lm.BF16, MaxTurns: env.DefaultMaxTurns},
 	}
 	o.card.Rules, _ = reward.Preset(o.preset)
@@ -78,7 +79,7 @@ func (o *options) flags() []cli.Flag {
 	return slices.Concat(o.dataFlags(), flags, o.executorFlags(), operatorFlags(), o.spendingFlags(), o.graderFlags(), []cli.Flag{
 		floatFlag(rewards, &r.Threshold, "threshold", "structural reward that releases the answer's share"),
 		floatFlag(rewards, &r.Lambda, "lambda", "share of the answer's reward lost at the full budget"),
-		intFlag(rewards, &r.Budget, "budget", "executor tokens at which that cost is full"),
+		intFlag(rewards, &r.Budget, o.costFlag, "executor tokens at which that cost is full"),
 		intFlag(rewards, &r.Size, "size", "operators that earn the size term"),
 		floatFlag(rewards, &r.Weights.Checker, "checker-weight", "reward for a checker"),
 		floatFlag(rewards, &r.Weights.Format, "format-weight", "reward for Format"),
@@ -95,7 +96,7 @@ func (o *options) resolve(c *cli.Context) error {
 	if o.config != "" {
 		var skip []string
 		if c.IsSet("rules") { // the file's values for what that flag decides would undo it
-			skip = []string{"threshold", "lambda", "budget", "size", "checker-weight", "format-weight", "size-weight", "control-weight", "credit"}
+			skip = []string{"threshold", "lambda", o.costFlag, "size", "checker-weight", "format-weight", "size-weight", "control-weight", "credit"}
 		}
 		if c.IsSet("loss") {
 			skip = append(skip, "clip", "clip-high")
@@ -133,7 +134,7 @@ func (o *options) override(c *cli.Context, card policy.Card) policy.Card {
 	replace(c, "max-turns", &card.MaxTurns, given.MaxTurns)
 	replace(c, "threshold", &r.Threshold, given.Rules.Threshold)
 	replace(c, "lambda", &r.Lambda, given.Rules.Lambda)
-	replace(c, "budget", &r.Budget, given.Rules.Budget)
+	replace(c, o.costFlag, &r.Budget, given.Rules.Budget)
 	replace(c, "size", &r.Size, given.Rules.Size)
 	replace(c, "checker-weight", &r.Weights.Checker, given.Rules.Weights.Checker)
 	replace(c, "format-weight", &r.Weights.Format, given.Rules.Weights.Format)

@@ -1,13 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -82,17 +81,8 @@ canvas train --resume runs/gsm8k`,
 
 func (t *training) configure(c *cli.Context) error {
 	if t.resume != "" {
-		if err := checkResume(c, "run", slices.Concat(localFlags, spendingFlagNames, []string{"steps", "eval-tasks"})); err != nil {
+		if err := restoreRun(c, t.resume, "run", "steps", "eval-tasks"); err != nil {
 			return err
-		}
-		kept := filepath.Join(t.resume, operatorsFile)
-		if _, err := os.Stat(kept); err == nil { // the folder may have moved
-			if err := c.Set("operator-file", kept); err != nil {
-				return err
-			}
-		}
-		if err := applyFile(c, filepath.Join(t.resume, rundir.Config)); err != nil {
-			return fmt.Errorf("%s is not a run that can be resumed: %w", t.resume, err)
 		}
 		t.out = t.resume
 	}
@@ -118,13 +108,7 @@ func (t *training) configure(c *cli.Context) error {
 	if err := errors.Join(t.recipe.Validate(), t.lora.Validate()); err != nil || t.resume != "" {
 		return asUsage(err)
 	}
-	if t.out == "" {
-		dated := filepath.Join("runs", time.Now().Format("20060102-150405"))
-		t.out = dated
-		for n := 2; n < 100 && rundir.CheckUnused(t.out) != nil; n++ { // another run began in this second
-			t.out = fmt.Sprint(dated, "-", n)
-		}
-	}
+	t.out = cmp.Or(t.out, newRunFolder())
 	// A run must mean the same files when it is resumed or evaluated from elsewhere.
 	t.designer = absolute(t.designer)
 	return rundir.CheckUnused(t.out)
@@ -178,11 +162,7 @@ func (t *training) run(c *cli.Context) error {
 		return t.rehearse(c.Context, w, job, data)
 	}
 
-	openDir := rundir.Create
-	if t.resume != "" {
-		openDir = rundir.Open
-	}
-	if job.Dir, err = openDir(t.out); err != nil {
+	if job.Dir, err = openRun(t.out, t.resume != ""); err != nil {
 		return err
 	}
 	defer job.Dir.Close()
@@ -192,13 +172,7 @@ func (t *training) run(c *cli.Context) error {
 	defer w.close() // the last of the spending is recorded while the folder is still ours
 	settings := currentSettings(c, localFlags)
 	settings["data"] = data.specs
-	if len(t.card.Operators.Defined) > 0 {
-		if err := t.card.Operators.WriteFile(job.Dir.Path(operatorsFile)); err != nil {
-			return err
-		}
-		settings["operator-file"] = []string{absolute(job.Dir.Path(operatorsFile))}
-	}
-	if err := rundir.WriteJSON(job.Dir.Path(rundir.Config), settings); err != nil {
+	if err := t.writeSettings(job.Dir, settings); err != nil {
 		return err
 	}
 

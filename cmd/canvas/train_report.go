@@ -56,21 +56,7 @@ func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err er
 	if data.tests == nil {
 		data.tests = []string{"starter"}
 	}
-	args := []string{"eval", "--policy", t.out, "--baseline", "cot", "--limit", "120"}
-	for _, spec := range data.tests {
-		args = append(args, "--data", spec)
-	}
-	for _, spec := range t.library.Executors() {
-		args = append(args, "--allow-executor", spec)
-	}
-	repeat := []string{
-		"data-dir", "cache-dir", "executor", "executor-seed", "max-tokens", "price", "concurrency", "requests-per-minute", "tokens-per-minute",
-		"grader", "grader-dir", "grader-timeout", "grader-jobs",
-	}
-	if slices.ContainsFunc(data.tests, datasets.IsFile) {
-		repeat = append(repeat, fileFlagNames...)
-	}
-	next := commandLine(c, args, repeat...)
+	next := t.evalCommandLine(c, []string{"--policy", t.out, "--baseline", "cot"}, data.tests)
 	if t.json {
 		return printJSON(map[string]any{"out": t.out, "steps": t.recipe.Steps, "results": results, "next": next})
 	}
@@ -82,6 +68,25 @@ func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err er
 	}
 	_, err = fmt.Printf("\nThe designer is in %s. Try it on test tasks:\n  %s\n", t.out, next)
 	return err
+}
+
+// evalCommandLine is the command that evaluates some candidates on tests, with this one's models and grader.
+func (o *options) evalCommandLine(c *cli.Context, candidates, tests []string) string {
+	args := slices.Concat([]string{"eval"}, candidates, []string{"--limit", "120"})
+	for _, spec := range tests {
+		args = append(args, "--data", spec)
+	}
+	for _, spec := range o.library.Executors() {
+		args = append(args, "--allow-executor", spec)
+	}
+	repeat := []string{
+		"data-dir", "cache-dir", "executor", "executor-seed", "max-tokens", "price", "concurrency", "requests-per-minute", "tokens-per-minute",
+		"grader", "grader-dir", "grader-timeout", "grader-jobs",
+	}
+	if slices.ContainsFunc(tests, datasets.IsFile) {
+		repeat = append(repeat, fileFlagNames...)
+	}
+	return commandLine(c, args, repeat...)
 }
 
 // commandLine is a command to paste, starting as this one was started. It repeats

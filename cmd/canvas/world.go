@@ -83,9 +83,7 @@ func (o *options) openModels(ctx context.Context, w *world) (err error) {
 	for _, spec := range slices.Sorted(maps.Keys(o.policies)) {
 		saved := o.policies[spec]
 		library, err := saved.Operators.Library(canvas.ValidName)
-		if specs = append(specs, library.Executors()...); executor.IsRemote(spec) {
-			specs = append(specs, spec)
-		} else if err == nil {
+		if specs = slices.Concat(specs, library.Executors(), saved.Calls()); err == nil && saved.Local() {
 			_, err = w.model(ctx, saved.Base, saved.Precision, false)
 		}
 		if err != nil {

@@ -1,0 +1,96 @@
+package optimize
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"flowcanvas/actions"
+	"flowcanvas/canvas"
+	"flowcanvas/operators"
+)
+
+// Without returns a graph without some nodes, and with the rest numbered from 1. A
+// conditional goes with its checker, and becomes that checker without its branch for failure.
+func Without(g canvas.Graph, ids []int) (out canvas.Graph) {
+	dropped := func(n canvas.Node) bool { return slices.Contains(ids, n.ID) }
+	for _, stage := range g.Stages {
+		nodes := slices.Clone(stage.Nodes)
+		if stage.Kind == canvas.Conditional && slices.ContainsFunc(nodes, dropped) {
+			nodes = nodes[:slices.IndexFunc(nodes, dropped)]
+		}
+		if stage.Nodes = slices.DeleteFunc(nodes, dropped); len(stage.Nodes) == 0 {
+			continue
+		}
+		if len(stage.Nodes) == 1 && stage.Kind != canvas.Loop {
+			stage.Kind = canvas.Single
+		}
+		for i := range stage.Nodes {
+			out.LastID++
+			stage.Nodes[i].ID = out.LastID
+		}
+		out.Stages = append(out.Stages, stage)
+	}
+	return out
+}
+
+// Idle lists the nodes that cannot affect the answer, unless the rules reward even those.
+// A checker after a solution is never idle, since it may repair what it checks.
+func (r *Run) Idle(g canvas.Graph) (ids []int) {
+	live, solved := g.Effects(r.Library()).Live, false
+	for node := range g.Nodes() {
+		op, _ := r.Library().Find(node.Operator)
+		if slices.Contains(live, node.ID) {
+			solved = solved || op.Role == operators.Solver
+		} else if !(solved && op.Role == operators.Checker) && !r.Config.Rules.Presence {
+			ids = append(ids, node.ID)
+		}
+	}
+	return ids
+}
+
+// Tidy drops a graph's idle nodes, which would only cost tokens and make one design look like many.
+func (r *Run) Tidy(g canvas.Graph) canvas.Graph { return Without(g, r.Idle(g)) }
+
+// Solves reports whether a graph has a solver.
+func (r *Run) Solves(g canvas.Graph) bool {
+	solvers := r.Named(operators.Solver)
+	return slices.ContainsFunc(slices.Collect(g.Nodes()), func(n canvas.Node) bool { return slices.Contains(solvers, n.Operator) })
+}
+
+// Vote is the DSL of a merger over the first three solvers, or over three samples if there
+// are fewer. It is empty if no merger is on offer.
+func (r *Run) Vote() string {
+	mergers := r.Named(operators.Merger)
+	if len(mergers) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("[%s] -> %s", strings.Join(slices.Repeat(r.Named(operators.Solver), 3)[:3], ", "), mergers[0])
+}
+
+var verbs = map[canvas.StageKind]actions.Kind{
+	canvas.Single: actions.Add, canvas.Parallel: actions.Parallel, canvas.Conditional: actions.Conditional, canvas.Loop: actions.Loop,
+}
+
+// Script writes the edits that build a graph on an empty canvas, one to a line.
+func Script(g canvas.Graph) string {
+	var lines []string
+	for _, stage := range Without(g, nil).Stages {
+		add := actions.Action{Kind: verbs[stage.Kind], Count: stage.Count, Position: actions.Append}
+		for _, node := range stage.Nodes {
+			add.Operators = append(add.Operators, node.Operator)
+		}
+		lines = append(append(lines, add.String()), Prompts(stage.Nodes)...)
+	}
+	return strings.Join(append(lines, string(actions.Finish)), "\n")
+}
+
+// Prompts writes the edit that sets each prompt that the nodes have.
+func Prompts(nodes []canvas.Node) (lines []string) {
+	for _, node := range nodes {
+		if node.Prompt != "" {
+			lines = append(lines, fmt.Sprintf("%s %d %s", actions.SetPrompt, node.ID, strings.Join(strings.Fields(node.Prompt), " ")))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,131 @@
+package optimize
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"flowcanvas/internal/rundir"
+	"flowcanvas/policy"
+)
+
+// The files of a search, beside [rundir.Config], [rundir.Episodes] and its policy's.
+const (
+	LogFile    = "log.jsonl"
+	ResultFile = "result.json"
+)
+
+// version is that of the log and the result.
+const version = 1
+
+// journal is the log and the episodes of its steps. A step's episodes are written
+// before its line, so whatever lies beyond the last whole line is a kill's leftovers.
+type journal struct {
+	dir   *rundir.Dir
+	ahead []Step // logged, and not yet handed to the method
+	size  int64  // of the whole lines
+	read  int64  // how far the episodes have been handed over
+}
+
+// episodeLine is a line of the episodes' file.
+type episodeLine struct {
+	Step int `json:"step"`
+	policy.Episode
+}
+
+// ReadLog returns the finished steps in a log.
+func ReadLog(path string) ([]Step, error) {
+	steps, _, err := readLog(path)
+	return steps, err
+}
+
+func readLog(path string) (steps []Step, size int64, err error) {
+	data, err := os.ReadFile(path)
+	data = data[:bytes.LastIndexByte(data, '\n')+1]
+	for line := range bytes.Lines(data) {
+		var s Step
+		if err = json.Unmarshal(line, &s); err == nil {
+			err = rundir.CheckVersion(s.Version, version)
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("%s:%d: %w", path, len(steps)+1, err)
+		}
+		steps = append(steps, s)
+	}
+	return steps, int64(len(data)), err
+}
+
+func openJournal(dir *rundir.Dir) (*journal, error) {
+	steps, size, err := readLog(dir.Path(LogFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, noPolicy := os.Stat(dir.Path(policy.ManifestFile)); noPolicy == nil {
+			return nil, fmt.Errorf("the search has left a policy, but its log is gone: %w", err)
+		}
+		err = nil
+	}
+	return &journal{dir: dir, ahead: steps, size: size}, err
+}
+
+func (j *journal) replaying() bool { return len(j.ahead) > 0 }
+
+func (j *journal) diverged() error {
+	return fmt.Errorf("step %d of %s is not what the search does now: its tasks, settings, models or this program have changed", j.ahead[0].Number, j.dir.Path(LogFile))
+}
+
+func (j *journal) append(s Step, episodes []policy.Episode) (err error) {
+	lines := make([]episodeLine, len(episodes))
+	for i, e := range episodes {
+		lines[i] = episodeLine{s.Number, e}
+	}
+	if s.EpisodesEnd = j.read; len(lines) > 0 {
+		if s.EpisodesEnd, err = rundir.AppendLines(j.dir.Path(rundir.Episodes), j.read, lines...); err != nil {
+			return err
+		}
+	}
+	if j.size, err = rundir.AppendLines(j.dir.Path(LogFile), j.size, s); err != nil {
+		return err
+	}
+	var logged Step
+	line, err := json.Marshal(s)
+	err = errors.Join(err, json.Unmarshal(line, &logged))
+	j.ahead = append(j.ahead, logged)
+	return err
+}
+
+// next hands over the next step, which must be the one that is asked for.
+func (j *journal) next(kind StepKind, key string) (Step, []policy.Episode, error) {
+	s := j.ahead[0]
+	if s.Kind != kind || s.Key != key {
+		return s, nil, j.diverged()
+	}
+	episodes, err := j.episodes(s)
+	if err != nil {
+		return s, nil, fmt.Errorf("%s lacks the episodes of step %d: %w", j.dir.Path(rundir.Episodes), s.Number, err)
+	}
+	j.ahead, j.read = j.ahead[1:], s.EpisodesEnd
+	return s, episodes, nil
+}
+
+func (j *journal) episodes(s Step) (episodes []policy.Episode, err error) {
+	if s.Episodes == 0 {
+		return nil, nil
+	}
+	f, err := os.Open(j.dir.Path(rundir.Episodes))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	lines := json.NewDecoder(io.NewSectionReader(f, j.read, s.EpisodesEnd-j.read))
+	for range s.Episodes {
+		var line episodeLine
+		if err := lines.Decode(&line); err != nil {
+			return nil, err
+		}
+		episodes = append(episodes, line.Episode)
+	}
+	return episodes, nil
+}

@@ -1,0 +1,155 @@
+package optimize
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"flowcanvas/actions"
+	"flowcanvas/canvas"
+	"flowcanvas/datasets"
+	"flowcanvas/executor"
+	"flowcanvas/policy"
+)
+
+const (
+	// Temperature is the optimizer's for edits. A greedy one would repeat a refused proposal for ever.
+	Temperature = 1.0
+	// remoteTokens leaves a model on a server room to think before it answers.
+	remoteTokens = 2048
+)
+
+// Ask puts a request to the optimizer, with a seed of its own. A request too long for the
+// model gets an empty reply, and the log says why.
+func (r *Run) Ask(ctx context.Context, req executor.Request) (string, error) {
+	if r.editor == nil {
+		req.MaxTokens = max(req.MaxTokens, remoteTokens)
+	}
+	req.Executor, req.Seed = r.job.Optimizer, int64(r.Rand.Int32())
+	return r.ask(req.Messages, func(*Step) (executor.Reply, error) { return r.meter.Complete(ctx, req) })
+}
+
+func (r *Run) ask(messages []executor.Message, call func(*Step) (executor.Reply, error)) (string, error) {
+	s, _, err := r.step(Proposed, Digest(messages), func(s *Step) ([]policy.Episode, error) {
+		reply, err := call(s)
+		if s.Prompt, s.Text = messages, reply.Text; errors.Is(err, executor.ErrTooLong) {
+			s.Failure, err = err.Error(), nil
+		}
+		return nil, err
+	})
+	return s.Text, err
+}
+
+// Proposal is the optimizer's change to a workflow.
+type Proposal struct {
+	Candidate       // its Change is the edits, one to a line
+	Flaw      error // why it should be skipped: it is malformed, or has been validated already
+}
+
+// Propose asks the optimizer for edits to a graph. A model in this process can write only legal ones.
+func (r *Run) Propose(ctx context.Context, messages []executor.Message, g canvas.Graph) (p Proposal, err error) {
+	var text string
+	if r.editor == nil {
+		text, err = r.Ask(ctx, executor.Request{Messages: messages, Temperature: Temperature})
+	} else {
+		rng := rand.New(rand.NewPCG(r.Rand.Uint64(), 0))
+		text, err = r.ask(messages, func(s *Step) (executor.Reply, error) {
+			return r.meter.charge(executor.Request{Messages: messages, MaxTokens: policy.EditorTokens}.MostTokens(), func() (executor.Reply, error) {
+				reply, err := r.editor.Edit(ctx, messages, g, Temperature, rng)
+				s.Paid = int64(reply.Tokens()) // no cache stands before it
+				return reply, err
+			})
+		})
+	}
+	if err != nil {
+		return p, err
+	}
+	g, edits, flaw := r.apply(text, g)
+	if p.Flaw = flaw; flaw == nil {
+		p.Candidate = r.Workflow(r.Tidy(g))
+		p.Flaw = r.Seen(p.Candidate)
+	}
+	p.Change = strings.Join(edits, "\n")
+	return p, nil
+}
+
+var editWords = []actions.Kind{
+	actions.Add, actions.Parallel, actions.Conditional, actions.Loop, actions.Delete, actions.Modify, actions.SetPrompt, actions.Finish,
+}
+
+// apply makes the edits in a reply: the lines that start with an edit's word in lower case,
+// up to any finish. The rest is taken for the model's reasoning.
+func (r *Run) apply(reply string, g canvas.Graph) (_ canvas.Graph, edits []string, err error) {
+	for line := range strings.Lines(reply) {
+		line = strings.Trim(strings.TrimLeft(line, "-*0123456789.) \t"), "` \t\r\n") // as in a Markdown list
+		if word, _, _ := strings.Cut(line, " "); !slices.Contains(editWords, actions.Kind(word)) {
+			continue
+		}
+		action, err := actions.Parse(line, canvas.Names(r.Library()))
+		if err == nil && action.Kind == actions.Finish {
+			break
+		}
+		if edits = append(edits, line); err == nil {
+			g, _, err = g.Apply(action, r.Library())
+		}
+		if err != nil {
+			return g, edits, fmt.Errorf("%s: %w", actions.Quote(line), err)
+		}
+	}
+	switch {
+	case edits == nil:
+		err = errors.New("the reply has no edit")
+	case !r.Solves(r.Tidy(g)):
+		err = errors.New("the workflow has no solver")
+	}
+	return g, edits, err
+}
+
+// Manual tells a proposer what the edits and the operators are.
+func (r *Run) Manual() string {
+	var b strings.Builder
+	b.WriteString(`A workflow is a chain of operators that solves a task. These edits change it:
+add Op (at the end; "add Op at 0" puts it first)
+parallel Op Op Op (a merger must follow)
+if Checker Op (Op runs when the check fails)
+loop 2 Checker Op (until the check passes)
+modify ID Op
+delete ID
+prompt ID TEXT (an instruction for that node)
+Operators:
+`)
+	for _, op := range r.Library() {
+		fmt.Fprintf(&b, "%s: %s, %s\n", op.Name, op.Role, op.Description)
+	}
+	b.WriteString("A solver replaces the answer before it. Right answers count most, and then fewer tokens. Write one edit per line, then finish.")
+	return b.String()
+}
+
+// Evidence shows a proposer a task, what some step wrote for it, and the right answer. Grading tests stay hidden.
+func (t Trial) Evidence(wrote string) string {
+	verdict := "Wrong."
+	switch gold := t.Task.Gold; {
+	case t.Parts.Answer == 1:
+		verdict = "Right."
+	case t.Task.Problem.Kind == datasets.Code:
+		verdict = "Wrong: the code fails its tests."
+	case gold.Unanswerable:
+		verdict = "Wrong: the question has no answer."
+	case len(gold.Answers) > 0:
+		verdict = "Wrong: the answer is " + Clip(gold.Answers[0], 100)
+	}
+	return fmt.Sprintf("Task: %s\nReply: %s\n%s", Clip(t.Task.Problem.Text, 400), Clip(cmp.Or(wrote, t.Output.Failure), 240), verdict)
+}
+
+// Clip puts text on one line, and keeps its start and end if it has more than limit characters.
+func Clip(text string, limit int) string {
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > limit {
+		runes = slices.Replace(runes, limit/2, len(runes)-limit/2, '.', '.', '.')
+	}
+	return string(runes)
+}
