@@ -167,7 +167,7 @@ func TestFindReadsRunsAndBareAdapters(t *testing.T) {
 	dir, card := filepath.Join(run, "adapter"), Card{Version: cardVersion, Style: wordy, MaxTurns: 9}
 	must(0, Save(dir, must(model.NewAdapter(lm.LoRA{Rank: 2, Alpha: 2, Targets: []string{"q_proj"}}, seeded(1))), card))
 	for _, path := range []string{run, dir} {
-		if got := must(Find(path, Card{})); !reflect.DeepEqual(got, Saved{dir, model.Name, card}) {
+		if got := must(Find(path, Card{})); !reflect.DeepEqual(got, Saved{Kind: DesignerKind, Adapter: dir, Base: model.Name, Card: card}) {
 			t.Errorf("Find(%s) = %+v", path, got)
 		}
 	}
