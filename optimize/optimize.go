@@ -21,6 +21,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/env"
@@ -70,13 +72,14 @@ type Run struct {
 	// AcceptTies lets a candidate replace the best by equalling it.
 	AcceptTies bool
 
-	job    Job
-	meter  *meter
-	log    *journal
-	editor *policy.Editor // nil unless the optimizer runs in this process
-	deck   *grpo.Deck
-	dealt  int
-	idle   int // steps in a row that came to nothing
+	job      Job
+	meter    *meter
+	log      *journal
+	editor   *policy.Editor // nil unless the optimizer runs in this process
+	deck     *grpo.Deck
+	dealt    int
+	designed int // designer tokens since the last step
+	idle     int // steps in a row that came to nothing
 
 	scored  map[string]Scored // by key
 	best    Scored
@@ -153,19 +156,19 @@ func (r *Run) Named(role operators.Role) (names []string) {
 
 // Begin validates the starting workflow: the user's or, without one, the first solver alone.
 func (r *Run) Begin(ctx context.Context) (Scored, error) {
-	return r.BeginWith(ctx, r.Named(operators.Solver)[0])
+	return r.BeginWith(ctx, r.Chain(r.First(operators.Solver)))
 }
 
-// BeginWith is Begin with the DSL of another default.
-func (r *Run) BeginWith(ctx context.Context, dsl string) (_ Scored, err error) {
-	start := r.job.Start
-	if start.Size() == 0 {
-		if start, err = canvas.Parse(dsl, r.Library()); err != nil {
-			return Scored{}, err
-		}
+// BeginWith is Begin with another default.
+func (r *Run) BeginWith(ctx context.Context, start canvas.Graph) (Scored, error) {
+	if r.job.Start.Size() > 0 {
+		start = r.job.Start
 	}
 	return r.Validate(ctx, r.Workflow(start))
 }
+
+// CountDesigner adds what a designer or embedder did outside any episode to the next step's designer tokens.
+func (r *Run) CountDesigner(tokens int) { r.designed += tokens }
 
 // Batch deals the next n training tasks, with their kinds evenly mixed, or fewer if there are no more in all.
 func (r *Run) Batch(n int) (tasks []datasets.Task) {
@@ -182,15 +185,11 @@ func (r *Run) Batch(n int) (tasks []datasets.Task) {
 
 // Pick draws an index in proportion to its weight. The weights must not all be 0.
 func (r *Run) Pick(weights []float64) int {
-	var total float64
-	for _, w := range weights {
-		total += w
-	}
-	left := r.Rand.Float64() * total
+	left := r.Rand.Float64() * floats.Sum(weights)
 	for i, w := range weights {
 		if left -= w; left < 0 {
 			return i
 		}
 	}
-	return slices.Index(weights, slices.Max(weights))
+	return floats.MaxIdx(weights)
 }

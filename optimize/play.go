@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
 
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
@@ -28,7 +29,7 @@ type Candidate struct {
 
 // Workflow makes a candidate of a fixed workflow, with its nodes numbered afresh.
 func (r *Run) Workflow(g canvas.Graph) Candidate {
-	g = Without(g, nil)
+	g = canvas.Graph{}.Then(g)
 	return Candidate{
 		Key: Digest(g), Name: g.String(), Graph: g, Policy: policy.Workflow{Env: r.Env, Graph: g},
 		Save: func(dir string) (policy.Manifest, error) {
@@ -101,6 +102,15 @@ func (r *Run) TryGroups(ctx context.Context, tasks []datasets.Task, groups [][]c
 		}
 	}
 	return rewards, nil
+}
+
+// Advantages is how far each of a group's rewards lies above their mean.
+func Advantages(rewards []float64) []float64 {
+	mean, out := floats.Sum(rewards)/float64(len(rewards)), make([]float64, len(rewards))
+	for i, reward := range rewards {
+		out[i] = reward - mean
+	}
+	return out
 }
 
 // attempt is an episode to be played.

@@ -66,7 +66,7 @@ func Digest(parts ...any) string {
 func (r *Run) step(kind StepKind, key string, work func(*Step) ([]policy.Episode, error)) (Step, []policy.Episode, error) {
 	fresh := !r.log.replaying()
 	if fresh {
-		if err := errors.Join(r.saveBest(), r.perform(Step{Version: version, Number: r.result.Steps + 1, Kind: kind, Key: key}, work)); err != nil {
+		if err := errors.Join(r.saveBest(), r.perform(Step{Version: version, Number: r.result.Steps + 1, Kind: kind, Key: key, DesignerTokens: r.designed}, work)); err != nil {
 			return Step{}, nil, err
 		}
 	}
@@ -74,7 +74,7 @@ func (r *Run) step(kind StepKind, key string, work func(*Step) ([]policy.Episode
 	if err != nil {
 		return s, nil, err
 	}
-	r.meter.spent = s.Spent
+	r.meter.spent, r.designed = s.Spent, 0
 	r.result.add(s)
 	if fresh && r.job.OnStep != nil {
 		r.job.OnStep(s)

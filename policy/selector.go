@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/env"
@@ -53,7 +55,6 @@ type Controller struct {
 
 // Decision is one layer's choice.
 type Decision struct {
-	Row     int // where the first block's row starts in the weights
 	Input   []float32
 	Chances []float64
 	Block   int
@@ -67,40 +68,41 @@ func (c Controller) width(layer int) int {
 	return len(c.Centre) + len(c.Layers[layer-1])
 }
 
-// Size is how many weights the controller needs.
-func (c Controller) Size() (n int) {
-	for i, blocks := range c.Layers {
+// start is where a layer's rows begin in the weights.
+func (c Controller) start(layer int) (n int) {
+	for i, blocks := range c.Layers[:layer] {
 		n += len(blocks) * c.width(i)
 	}
 	return n
 }
 
-// Choose builds a workflow, with pick choosing among each layer's blocks by their chances.
+// Size is how many weights the controller needs.
+func (c Controller) Size() int { return c.start(len(c.Layers)) }
+
+// Row returns the weights that score a block.
+func (c Controller) Row(layer, block int) []float32 {
+	return c.Weights[c.start(layer)+block*c.width(layer):][:c.width(layer)]
+}
+
+// Choose builds a workflow, with pick choosing among each layer's blocks by their chances. There
+// is a decision for each layer that was reached.
 func (c Controller) Choose(embedding []float32, pick func(chances []float64) int) (g canvas.Graph, decisions []Decision) {
-	row, last := 0, 0
+	last := 0
 	for i, blocks := range c.Layers {
-		d := Decision{Row: row, Input: make([]float32, c.width(i))}
+		d := Decision{Input: make([]float32, c.width(i))}
 		for j, x := range embedding {
 			d.Input[j] = (x - c.Centre[j]) * c.Scale[j]
 		}
 		d.Input[len(embedding)+last] = 1
-		for range blocks {
-			d.Chances = append(d.Chances, float64(kernel.Dot(d.Input, c.Weights[row:row+len(d.Input)])))
-			row += len(d.Input)
+		for block := range blocks {
+			d.Chances = append(d.Chances, float64(kernel.Dot(d.Input, c.Row(i, block))))
 		}
 		d.Block = pick(Softmax(d.Chances))
 		decisions, last = append(decisions, d), d.Block
 		if size := blocks[last].Size(); size == 0 || g.Size()+size > canvas.MaxOperators {
 			break
 		}
-		for _, stage := range blocks[last].Stages {
-			stage.Nodes = slices.Clone(stage.Nodes)
-			for n := range stage.Nodes {
-				g.LastID++
-				stage.Nodes[n].ID = g.LastID
-			}
-			g.Stages = append(g.Stages, stage)
-		}
+		g = g.Then(blocks[last])
 	}
 	return g, decisions
 }
@@ -151,7 +153,7 @@ func (s Selector) Play(ctx context.Context, task datasets.Task, _ *rand.Rand) (E
 	} else if len(embedding) != len(s.Controller.Centre) {
 		return Episode{}, errors.New("the selector was trained on the embeddings of another model")
 	}
-	g, _ := s.Controller.Choose(embedding, func(chances []float64) int { return slices.Index(chances, slices.Max(chances)) })
+	g, _ := s.Controller.Choose(embedding, floats.MaxIdx)
 	result, err := s.Env.Score(ctx, task, g)
 	return Episode{result, tokens}, err
 }

@@ -18,9 +18,11 @@ import (
 	"flowcanvas/policy"
 )
 
-func (t *training) sayWarm(step int, loss float64) {
-	if step%10 == 0 || step == t.recipe.WarmSteps {
-		sayf("warm start %d/%d  loss %.2f", step, t.recipe.WarmSteps, loss)
+func (t *training) sayWarm(step int, loss float64) { sayWarm(step, t.recipe.WarmSteps, loss) }
+
+func sayWarm(step, steps int, loss float64) {
+	if step%10 == 0 || step == steps {
+		sayf("warm start %d/%d  loss %.2f", step, steps, loss)
 	}
 }
 

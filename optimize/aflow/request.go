@@ -20,5 +20,5 @@ func request(r *optimize.Run, n *node) []executor.Message {
 	}
 	lines := append([]string{"Workflow: " + n.Graph.Numbered()}, optimize.Prompts(slices.Collect(n.Graph.Nodes()))...)
 	fmt.Fprintf(&b, "%s\nIt scores %.0f. Make one change to improve it.", strings.Join(lines, "\n"), 100*n.Reward)
-	return []executor.Message{{Role: "system", Content: r.Manual()}, {Role: "user", Content: b.String()}}
+	return r.Chat(b.String())
 }
