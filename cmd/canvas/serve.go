@@ -1,12 +1,7 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"io"
-	"log/slog"
-	"net"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -16,19 +11,15 @@ import (
 	"flowcanvas/server"
 )
 
-const serving = "Server"
-
 // service is the state of canvas serve.
 type service struct {
 	*options
-	listen, logLevel string
-	limits           server.Limits
-	episodeTokens    int
-	exitWithStdin    bool
+	listenOptions
+	episodeTokens int
 }
 
 func serveCommand() *cli.Command {
-	s := &service{options: newOptions(), listen: "127.0.0.1:8000", logLevel: "info", limits: server.DefaultLimits(), episodeTokens: 100_000}
+	s := &service{options: newOptions(), listenOptions: newListenOptions("127.0.0.1:8000"), episodeTokens: 100_000}
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "offer the environment to other trainers, by OpenEnv's protocol",
@@ -36,16 +27,8 @@ func serveCommand() *cli.Command {
 CANVAS_TOKEN=$(openssl rand -hex 16) canvas serve --listen 0.0.0.0:8000 --executor ollama:qwen3`,
 		HideHelpCommand: true,
 		OnUsageError:    onUsageError,
-		Flags: slices.Concat(s.flags(), []cli.Flag{
-			stringFlag(serving, &s.listen, "listen", "`ADDRESS`; any but loopback needs a secret in CANVAS_TOKEN"),
-			&cli.StringSliceFlag{Category: serving, Name: "allow-host", Usage: "a further host `NAME` that clients may use"},
-			intFlag(serving, &s.limits.Connections, "max-connections", "connections at once"),
-			intFlag(serving, &s.limits.MessageBytes, "max-message-bytes", "size of one message"),
+		Flags: slices.Concat(s.flags(), s.listenFlags(), []cli.Flag{
 			intFlag(serving, &s.episodeTokens, "episode-tokens", "executor tokens that end an episode; 0 for no limit"),
-			&cli.DurationFlag{Category: serving, Name: "idle-timeout", Usage: "close a connection that is silent this long", Destination: &s.limits.Idle, Value: s.limits.Idle},
-			&cli.DurationFlag{Category: serving, Name: "grace", Usage: "time for steps in progress at shutdown", Destination: &s.limits.Grace, Value: s.limits.Grace},
-			stringFlag(serving, &s.logLevel, "log-level", "debug, info, warn or error"),
-			boolFlag(serving, &s.exitWithStdin, "exit-with-stdin", "shut down when standard input closes, as it does when a parent dies"),
 		}),
 		Before: s.resolve,
 		Action: s.run,
@@ -53,42 +36,24 @@ CANVAS_TOKEN=$(openssl rand -hex 16) canvas serve --listen 0.0.0.0:8000 --execut
 }
 
 func (s *service) run(c *cli.Context) error {
-	var level slog.Level
-	if level.UnmarshalText([]byte(s.logLevel)) != nil {
-		return usagef("log-level must be debug, info, warn or error")
-	}
 	if s.episodeTokens < 0 {
 		return usagef("episode-tokens cannot be negative")
 	}
-	if err := s.limits.Validate(); err != nil {
-		return asUsage(err)
-	}
-	listener, access, err := s.bind(c.StringSlice("allow-host"))
+	at, err := s.bind(c)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	ctx, stop := context.WithCancel(c.Context)
-	defer stop()
-	if s.exitWithStdin {
-		go func() {
-			defer stop()
-			_, _ = io.Copy(io.Discard, os.Stdin) // an error ends it too
-		}()
-	}
+	defer at.close()
 
 	specs := c.StringSlice("data")
 	if len(specs) == 0 {
 		specs = []string{"starter:train"}
 	}
-	config := server.Config{
-		Card: s.card, Seed: s.seed, Limits: s.limits, Access: access,
-		Log: slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level})),
-	}
+	config := server.Config{Card: s.card, Seed: s.seed, Limits: s.serverLimits, Access: at.access, Log: at.log}
 	if config.Sets, err = s.load(c, specs, datasets.Test, s.limit); err != nil {
 		return err
 	}
-	w, err := s.open(ctx, nil)
+	w, err := s.open(at.ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -109,30 +74,10 @@ func (s *service) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.announce(config, "http://"+listener.Addr().String()); err != nil {
+	if err := s.announce(config, at.url()); err != nil {
 		return err
 	}
-	return srv.Serve(ctx, listener)
-}
-
-// bind comes before the models are loaded, so that a port in use shows at once.
-func (s *service) bind(hosts []string) (net.Listener, server.Access, error) {
-	access := server.Access{Token: os.Getenv("CANVAS_TOKEN"), Hosts: hosts}
-	address, err := net.ResolveTCPAddr("tcp", s.listen)
-	if err != nil {
-		return nil, access, usagef("--listen takes HOST:PORT: %w", err)
-	}
-	if err := access.Check(address); err != nil {
-		return nil, access, asUsage(err)
-	}
-	if host, _, _ := net.SplitHostPort(s.listen); host != "" {
-		access.Hosts = append(access.Hosts, host)
-	}
-	if name, err := os.Hostname(); err == nil && access.Token != "" {
-		access.Hosts = append(access.Hosts, name)
-	}
-	listener, err := net.ListenTCP("tcp", address)
-	return listener, access, err
+	return srv.Serve(at.ctx, at.listener)
 }
 
 func (s *service) announce(config server.Config, url string) error {
