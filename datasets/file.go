@@ -22,6 +22,9 @@ type FileOptions struct {
 	Labels         []string // the classes if Kind is Label; none means those in the file
 	Instruction    string   // goes before every problem
 	Encoding       string   // of text without a byte-order mark, by its web name; empty means UTF-8
+	// Ungraded reads problems that are only to be answered. Rows need no answer or tests,
+	// and no task keeps any. Where no answer suggests a kind, each problem's wording does.
+	Ungraded bool
 }
 
 // Validate reports a setting that no file could be read with.
@@ -34,7 +37,7 @@ func (o FileOptions) Validate() error {
 }
 
 func (o FileOptions) parser() parser {
-	p := parser{kind: o.Kind, passage: columnName(o.PassageColumn), options: columnName(o.OptionsColumn)}
+	p := parser{ungraded: o.Ungraded, kind: o.Kind, passage: columnName(o.PassageColumn), options: columnName(o.OptionsColumn)}
 	for _, name := range o.ProblemColumns {
 		p.problem = append(p.problem, columnName(name))
 	}
@@ -98,7 +101,7 @@ func loadFile(set *Set, opt FileOptions) error {
 		return err
 	}
 	all := len(drafts)
-	if drafts = slices.DeleteFunc(drafts, unansweredSQuAD); len(drafts) < all {
+	if drafts = slices.DeleteFunc(drafts, func(d *draft) bool { return !opt.Ungraded && unansweredSQuAD(d) }); len(drafts) < all {
 		set.note("%d unanswerable SQuAD questions are left out", all-len(drafts))
 	}
 	if len(drafts) == 0 {
@@ -110,7 +113,10 @@ func loadFile(set *Set, opt FileOptions) error {
 	} else if h.labels.names == nil {
 		h.labels = labelsIn(slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return d.Problem.Kind != Label }))
 	}
-	set.Reading = reading(drafts[0], h)
+	if h.ungraded = opt.Ungraded; h.ungraded {
+		guessKinds(drafts, h)
+	}
+	set.Reading = reading(drafts, h)
 	for _, d := range drafts {
 		if len(opt.Labels) > 0 {
 			d.Problem.Labels = nil
@@ -143,16 +149,25 @@ func unansweredSQuAD(d *draft) bool {
 }
 
 // reading says how a file was understood, judging by its first row. It is empty if the row left no doubt.
-func reading(d *draft, h habits) string {
+func reading(drafts []*draft, h habits) string {
+	d := drafts[0]
 	kind := cmp.Or(d.Problem.Kind, h.kind)
 	if kind == Code || d.Problem.Kind != "" && d.from.answer == "ground_truth" {
 		return ""
 	}
-	text := fmt.Sprintf("%s tasks, with the problem in %s", kind, strings.Join(d.from.problem, " + "))
+	kinds := []string{string(kind)}
+	for _, other := range drafts {
+		if name := string(other.Problem.Kind); h.ungraded && !slices.Contains(kinds, name) {
+			kinds = append(kinds, name)
+		}
+	}
+	text := fmt.Sprintf("%s tasks, with the problem in %s", strings.Join(kinds, " and "), strings.Join(d.from.problem, " + "))
 	if d.from.passage != "" {
 		text += ", its passage in " + d.from.passage
 	}
-	text += " and the answer in " + d.from.answer
+	if !h.ungraded {
+		text += " and the answer in " + d.from.answer
+	}
 	if kind == Label && d.Problem.Labels == nil {
 		text += fmt.Sprintf(" (%.200s)", strings.Join(h.labels.names, ", "))
 	}

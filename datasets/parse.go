@@ -79,6 +79,8 @@ type parser struct {
 	answer  []string // the first that a row has
 	passage string
 	options string
+	// ungraded makes a row's answer optional.
+	ungraded bool
 }
 
 func (p parser) parse(r row) (*draft, error) {
@@ -91,6 +93,8 @@ func (p parser) parse(r row) (*draft, error) {
 	}
 	switch {
 	case err != nil:
+	case p.ungraded:
+		err = p.readUngraded(r, d)
 	case d.Problem.Kind == Code:
 		err = readCode(r, &d.Task)
 	default:
@@ -296,7 +300,7 @@ func (p parser) readAnswers(r row, d *draft) (err error) {
 	d.Gold.Answers, d.listed = append(d.Gold.Answers, aliases...), d.listed || aliases != nil
 	d.Gold.Unanswerable = d.listed && d.Gold.Answers == nil || r.isTrue("unanswerable", "is_impossible", "meta.unanswerable", "meta.is_impossible")
 	d.Problem.MayAbstain = r.isTrue("may_abstain", "meta.may_abstain")
-	if name == "" && !d.Gold.Unanswerable {
+	if name == "" && !d.Gold.Unanswerable && !p.ungraded {
 		return r.lacks(names, "--answer-column")
 	}
 	if kind := d.Problem.Kind; name != "labels" && (kind == "" || kind == Label) {

@@ -93,12 +93,7 @@ func readFunction(r row, task *Task, tests, setup, examples []string) error {
 	case examples == nil && gold.Cases == nil:
 		examples = docExamples(p.Text, p.EntryPoint)
 	}
-	for i, example := range examples {
-		if !strings.Contains(example, "assert") {
-			examples[i] = "assert " + example
-		}
-	}
-	if p.Examples = examples; gold.Test == "" {
+	if p.Examples = asAssertions(examples); gold.Test == "" {
 		return nil
 	}
 	gold.Test = runnable(gold.Test, p.EntryPoint)
@@ -106,6 +101,15 @@ func readFunction(r row, task *Task, tests, setup, examples []string) error {
 		return fmt.Errorf(`"meta.test" defines %.40s, which nothing would run; call it`, name)
 	}
 	return nil
+}
+
+func asAssertions(examples []string) []string {
+	for i, example := range examples {
+		if !strings.Contains(example, "assert") {
+			examples[i] = "assert " + example
+		}
+	}
+	return examples
 }
 
 var assertion = regexp.MustCompile(`(?m)^assert\b.*`)

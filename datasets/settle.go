@@ -21,6 +21,7 @@ type habits struct {
 	fromZero bool     // choices are answered by position
 	abstain  bool     // some question has no answer
 	commas   bool     // numbers have decimal commas
+	ungraded bool     // see [FileOptions.Ungraded]
 }
 
 var (
@@ -89,16 +90,23 @@ func (d *draft) settle(h habits) (err error) {
 	if p.Kind = cmp.Or(p.Kind, h.kind); p.Kind != Label {
 		p.Labels = nil
 	}
-	if p.Kind == QA && d.listsNoAnswer() {
+	if p.Kind == QA && d.listsNoAnswer() && !h.ungraded {
 		gold.Unanswerable = true
 	}
 	p.MayAbstain = p.Kind == QA && (p.MayAbstain || h.abstain || gold.Unanswerable)
+	if h.ungraded {
+		*gold = Gold{}
+	}
 	if p.Kind == Code {
 		return nil
 	}
 	p.Text = strings.ReplaceAll(p.Text, "\u00a0", " ")
 	d.setSource(d.Source)
 	switch {
+	case h.ungraded && p.Kind == Label:
+		return d.settleLabel(h.labels)
+	case h.ungraded:
+		return nil
 	case p.Kind == QA && gold.Unanswerable:
 		gold.Answers = nil
 		return nil
