@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -50,6 +51,15 @@ func (e *CapError) Error() string {
 
 func (e *CapError) Unwrap() error { return ErrHalted }
 
+// DollarCapError reports a request that the cap on dollars has no room for.
+type DollarCapError struct{ Cap, Spent, Needed float64 }
+
+func (e *DollarCapError) Error() string {
+	return fmt.Sprintf("the dollar cap of $%g is reached: $%.4g is spent or unconfirmed, and the next request may take $%.4g; raise it with --dollar-cap", e.Cap, e.Spent, e.Needed)
+}
+
+func (e *DollarCapError) Unwrap() error { return ErrHalted }
+
 // Spending is what has been paid for.
 type Spending struct {
 	Version int     `json:"version"`
@@ -57,28 +67,46 @@ type Spending struct {
 	Billed  int64   `json:"billed_tokens"` // the part of Tokens on those that bill
 	Dollars float64 `json:"dollars"`
 	// Unconfirmed is the most that requests without a reply can have cost. It counts against the cap.
-	Unconfirmed int64 `json:"unconfirmed_tokens"`
+	Unconfirmed        int64   `json:"unconfirmed_tokens"`
+	UnconfirmedDollars float64 `json:"unconfirmed_dollars,omitempty"` // likewise, under a cap on dollars
 }
 
 // Account keeps spending within a cap. Before a request is sent, the most that it
 // can cost is set aside, and is on disk if the account has a record.
 type Account struct {
-	cap *Cap // nil for none
+	cap       *Cap    // nil for none
+	dollarCap float64 // infinite for none
 
 	mu      sync.Mutex
 	spent   Spending
-	held    int64         // for the requests in flight
+	held    amount        // for the requests in flight
+	holds   int           // how many they are
 	excess  int64         // the most by which a server has counted more than was set aside
 	settled chan struct{} // closed when a request ends
 	path    string
-	covered int64 // how much of the cap the record counts as used
+	covered amount // how much of the caps the record counts as used
 	savedAt time.Time
 }
 
+// amount is a share of the two caps.
+type amount struct {
+	tokens  int64
+	dollars float64
+}
+
+func (a amount) plus(b amount) amount {
+	return amount{a.tokens + b.tokens, AddDollars(a.dollars, b.dollars)}
+}
+
+func (a amount) exceeds(b amount) bool { return a.tokens > b.tokens || a.dollars > b.dollars }
+
 // NewAccount starts with nothing spent. A nil limit is no cap.
 func NewAccount(limit *Cap) *Account {
-	return &Account{cap: limit, spent: Spending{Version: spendingVersion}, settled: make(chan struct{})}
+	return &Account{cap: limit, dollarCap: math.Inf(1), spent: Spending{Version: spendingVersion}, settled: make(chan struct{})}
 }
+
+// CapDollars limits what is paid at the executors' prices. It must come before the first request.
+func (a *Account) CapDollars(limit float64) { a.dollarCap = limit }
 
 // Load adds what a folder's record says was spent, if it has one.
 func (a *Account) Load(dir string) error {
@@ -93,7 +121,7 @@ func (a *Account) Load(dir string) error {
 	if err = json.Unmarshal(data, &before); err == nil {
 		err = rundir.CheckVersion(before.Version, spendingVersion)
 	}
-	if err == nil && min(before.Tokens, before.Billed, before.Unconfirmed) < 0 {
+	if err == nil && (min(before.Tokens, before.Billed, before.Unconfirmed) < 0 || min(before.Dollars, before.UnconfirmedDollars) < 0) {
 		err = errors.New("a count is negative")
 	}
 	if err != nil {
@@ -113,14 +141,14 @@ func (a *Account) Record(dir string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.path = filepath.Join(dir, SpendingFile)
-	return a.save(0)
+	return a.save(amount{})
 }
 
 // Flush makes the record exact.
 func (a *Account) Flush() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.save(0)
+	return a.save(amount{})
 }
 
 // Spent is the total so far, with what was loaded.
@@ -137,16 +165,21 @@ func (a *Account) Left(spec string) (tokens int64, capped bool) {
 	if !a.caps(IsBilled(spec)) {
 		return 0, false
 	}
-	return max(a.cap.Tokens-a.used(), 0), true
+	return max(a.cap.Tokens-a.used().tokens, 0), true
 }
 
 func (a *Account) caps(billed bool) bool { return a.cap != nil && (billed || a.cap.All) }
 
-func (a *Account) used() int64 {
+// used is what counts against the caps.
+func (a *Account) used() amount {
+	used := amount{tokens: a.spent.Billed + a.spent.Unconfirmed}
 	if a.cap != nil && a.cap.All {
-		return a.spent.Tokens + a.spent.Unconfirmed
+		used.tokens = a.spent.Tokens + a.spent.Unconfirmed
 	}
-	return a.spent.Billed + a.spent.Unconfirmed
+	if !math.IsInf(a.dollarCap, 1) {
+		used.dollars = AddDollars(a.spent.Dollars, a.spent.UnconfirmedDollars)
+	}
+	return used
 }
 
 func (a *Account) add(s Spending) {
@@ -154,52 +187,64 @@ func (a *Account) add(s Spending) {
 	a.spent.Billed += s.Billed
 	a.spent.Unconfirmed += s.Unconfirmed
 	a.spent.Dollars = AddDollars(a.spent.Dollars, s.Dollars)
+	a.spent.UnconfirmedDollars = AddDollars(a.spent.UnconfirmedDollars, s.UnconfirmedDollars)
 }
 
-// save writes the record as it should read if the process died with advance more tokens in flight.
-func (a *Account) save(advance int64) error {
+// save writes the record as it should read if the process died with advance more in flight.
+func (a *Account) save(advance amount) error {
 	if a.path == "" {
 		return nil
 	}
-	record := a.spent
-	record.Unconfirmed += a.held + advance
+	record, open := a.spent, a.held.plus(advance)
+	record.Unconfirmed += open.tokens
+	record.UnconfirmedDollars = AddDollars(record.UnconfirmedDollars, open.dollars)
 	if err := rundir.WriteJSON(a.path, record); err != nil {
 		return fmt.Errorf("recording what is spent: %w", err)
 	}
-	a.covered, a.savedAt = a.used()+a.held+advance, time.Now()
+	a.covered, a.savedAt = a.used().plus(open), time.Now()
 	return nil
 }
 
 // hold is what has been set aside for one request.
 type hold struct {
-	account      *Account
-	billed       bool
-	most, tokens int64 // the request's own bound, and its part of the account's held
+	account *Account
+	billed  bool
+	most    int64 // the request's own bound on tokens
+	amount        // its part of the account's held
 }
 
-// reserve waits until the cap has room for a request beside those in flight. It fails
+// reserve waits until the caps have room for a request beside those in flight. It fails
 // if there would be none without them.
-func (a *Account) reserve(ctx context.Context, billed bool, most int) (hold, error) {
+func (a *Account) reserve(ctx context.Context, billed bool, most int, dollars float64) (hold, error) {
 	h := hold{account: a, billed: billed, most: int64(most)}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for a.caps(billed) {
+	for {
 		if err := ctx.Err(); err != nil {
 			return h, err
 		}
-		need := h.most + a.excess
-		switch room := a.cap.Tokens - a.used() - a.held; {
-		case need <= room:
-			if a.used()+a.held+need > a.covered {
-				if err := a.save(min(need+min(a.cap.Tokens/100, maxAdvance), room)); err != nil {
+		// advance is recorded beyond the need, for the requests to come.
+		var need, advance amount
+		limit, before := amount{math.MaxInt64, a.dollarCap}, a.used().plus(a.held)
+		if a.caps(billed) {
+			limit.tokens, need.tokens = a.cap.Tokens, h.most+a.excess
+			advance.tokens = min(need.tokens+min(limit.tokens/100, maxAdvance), limit.tokens-before.tokens)
+		}
+		if !math.IsInf(limit.dollars, 1) {
+			need.dollars, advance.dollars = dollars, max(min(dollars+limit.dollars/100, limit.dollars-before.dollars), 0)
+		}
+		switch after := before.plus(need); {
+		case need == amount{}:
+			return h, nil
+		case !after.exceeds(limit):
+			if after.exceeds(a.covered) {
+				if err := a.save(advance); err != nil {
 					return h, fmt.Errorf("%w: %w", ErrHalted, err)
 				}
 			}
-			h.tokens, a.held = need, a.held+need
+			h.amount, a.held, a.holds = need, a.held.plus(need), a.holds+1
 			return h, nil
-		case a.held == 0:
-			return h, &CapError{a.cap.Tokens, a.used(), need, a.spent.Unconfirmed}
-		default:
+		case a.holds > 0:
 			settled := a.settled
 			a.mu.Unlock()
 			select {
@@ -207,9 +252,12 @@ func (a *Account) reserve(ctx context.Context, billed bool, most int) (hold, err
 			case <-ctx.Done():
 			}
 			a.mu.Lock()
+		case after.tokens > limit.tokens:
+			return h, &CapError{limit.tokens, before.tokens, need.tokens, a.spent.Unconfirmed}
+		default:
+			return h, &DollarCapError{limit.dollars, before.dollars, need.dollars}
 		}
 	}
-	return h, nil
 }
 
 // pay ends a request that was answered.
@@ -223,9 +271,11 @@ func (h hold) pay(tokens int, dollars float64) {
 
 // release ends a request that failed. If the server may have worked on it, it counts in full.
 func (h hold) release(worked bool) {
-	if h.tokens > 0 && worked {
-		h.settle(Spending{Unconfirmed: h.tokens})
-	} else if h.tokens > 0 {
+	switch {
+	case h.amount == amount{}:
+	case worked:
+		h.settle(Spending{Unconfirmed: h.tokens, UnconfirmedDollars: h.dollars})
+	default:
 		h.settle(Spending{})
 	}
 }
@@ -235,12 +285,15 @@ func (h hold) settle(s Spending) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.add(s)
-	if h.tokens > 0 {
-		a.held, a.excess = a.held-h.tokens, max(a.excess, s.Tokens-h.most)
+	if h.amount != (amount{}) {
+		a.held, a.excess = a.held.plus(amount{-h.tokens, -h.dollars}), max(a.excess, s.Tokens-h.most)
+		if a.holds--; a.holds == 0 {
+			a.held = amount{} // whatever rounding has left
+		}
 		close(a.settled)
 		a.settled = make(chan struct{})
 	}
-	if a.path != "" && (a.used()+a.held > a.covered || time.Since(a.savedAt) > saveInterval) {
-		_ = a.save(0) // the next reservation, or Flush, meets the same failure and reports it
+	if a.path != "" && (a.used().plus(a.held).exceeds(a.covered) || time.Since(a.savedAt) > saveInterval) {
+		_ = a.save(amount{}) // the next reservation, or Flush, meets the same failure and reports it
 	}
 }

@@ -29,9 +29,37 @@ func TestTheCapHoldsUnderLoadAndAcrossResumes(t *testing.T) {
 			a := recorded(t, Cap{Tokens: limit}, dir)
 			halted := flood(t, poolOf(t, "openai:m", backend, PoolOptions{Account: a, Limits: Limits{Concurrency: 500}}), 1000*i, 500)
 			paid := 100 * backend.calls.Load()
-			if err := a.Flush(); err != nil || halted == 0 || paid > limit || paid <= limit-mostTokens || a.Spent() != (Spending{1, paid, paid, 0, 0}) {
+			if err := a.Flush(); err != nil || halted == 0 || paid > limit || paid <= limit-mostTokens || a.Spent() != (Spending{Version: 1, Tokens: paid, Billed: paid}) {
 				t.Errorf("cap %d: paid %d, recorded %+v, %d halted, %v", limit, paid, a.Spent(), halted, err)
 			}
+		})
+	}
+}
+
+func TestTheDollarCapHoldsUnderLoadAndIsRecordedAhead(t *testing.T) {
+	dir, backend := t.TempDir(), &steady{tokens: 100}
+	options := PoolOptions{Prices: map[string]Price{"ollama:m": {Prompt: 10, Output: 10}}}
+	account := func(limit float64, open func(*Account, string) error) *Account {
+		a := NewAccount(nil)
+		if a.CapDollars(limit); open(a, dir) != nil {
+			t.Error("the record cannot be opened")
+		}
+		return a
+	}
+	for i, limit := range []float64{0, 0.05, 0.05, 0.12} {
+		synctest.Test(t, func(t *testing.T) {
+			options.Account = account(limit, (*Account).Record)
+			paid := func() float64 { return AddDollars(float64(backend.calls.Load())/1000, 0) }
+			go func() {
+				if synctest.Wait(); account(limit, (*Account).Load).used().dollars < paid() {
+					t.Errorf("cap %g: a kill now would forget requests in flight", limit)
+				}
+			}()
+			halted := flood(t, poolOf(t, "ollama:m", backend, options), 1000*i, 500)
+			if err := options.Account.Flush(); err != nil || halted == 0 || paid() > limit || paid() <= limit-float64(mostTokens)/1e5 {
+				t.Errorf("cap %g: paid %g, %d halted, %v", limit, paid(), halted, err)
+			}
+			time.Sleep(time.Second)
 		})
 	}
 }
@@ -67,7 +95,7 @@ func TestTheRecordNeverCountsLessThanWasSent(t *testing.T) {
 			synctest.Wait()
 			after := NewAccount(&Cap{Tokens: limit}) // what a resume would find after a kill
 			err := after.Load(dir)
-			if sent, used := 100*backend.calls.Load(), after.used(); err != nil || used < sent || used > sent+DefaultConcurrency*mostTokens+limit/100 {
+			if sent, used := 100*backend.calls.Load(), after.used().tokens; err != nil || used < sent || used > sent+DefaultConcurrency*mostTokens+limit/100 {
 				t.Errorf("%d sent, %d recorded, %v", sent, used, err)
 			}
 		}
@@ -78,7 +106,7 @@ func TestRequestsWithoutAReplyCountUnlessRefused(t *testing.T) {
 	newMockServer(t, respond(503, ""), respond(200, `{"choices":[`), respond(429, ""), respond(200, openAIKind.good))
 	a := NewAccount(&DefaultCap)
 	flood(t, openPool(t, PoolOptions{Account: a}, "openai:m"), 0, 1)
-	if got := a.Spent(); got != (Spending{1, 11, 11, 0, mostTokens}) {
+	if got := a.Spent(); got != (Spending{1, 11, 11, 0, mostTokens, 0}) {
 		t.Errorf("after retries: %+v", got)
 	}
 	synctest.Test(t, func(t *testing.T) {

@@ -108,7 +108,7 @@ func (g *governor) call(ctx, waiting context.Context, req Request, tries uint) (
 	var start time.Time
 	admit := func() (err error) {
 		if err = pace(waiting, g.requests, 1); err == nil {
-			held, err = g.account.reserve(waiting, g.billed, req.MostTokens())
+			held, err = g.account.reserve(waiting, g.billed, req.MostTokens(), g.price.of(Reply{PromptTokens: req.MostTokens() - req.MaxTokens, OutputTokens: req.MaxTokens}))
 		}
 		start = time.Now()
 		return err

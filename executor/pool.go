@@ -39,6 +39,7 @@ type Pool struct {
 	main    string
 	halt    halt
 	members map[string]*member
+	front   Executor // see Wrap
 }
 
 type member struct {
@@ -84,8 +85,20 @@ func (p *Pool) Sampler(spec string) *lm.Sampler { return p.members[spec].sampler
 // Identity is that of the main executor.
 func (p *Pool) Identity() string { return p.members[p.main].Identity() }
 
+// Wrap sends every request through what wrap makes of the pool, whoever asks. It must come before the first.
+func (p *Pool) Wrap(wrap func(Executor) Executor) { p.front = wrap(unwrapped{p}) }
+
 // Complete answers a request and prices the reply.
 func (p *Pool) Complete(ctx context.Context, req Request) (Reply, error) {
+	if p.front != nil {
+		return p.front.Complete(ctx, req)
+	}
+	return unwrapped{p}.Complete(ctx, req)
+}
+
+type unwrapped struct{ *Pool }
+
+func (p unwrapped) Complete(ctx context.Context, req Request) (Reply, error) {
 	m := p.members[cmp.Or(req.Executor, p.main)]
 	if m == nil {
 		return Reply{}, fmt.Errorf("the executor %s was not opened", req.Executor)

@@ -28,6 +28,9 @@ func howToContinue(c *cli.Context, dir string, err error) error {
 	if full, ok := errors.AsType[*executor.CapError](err); ok {
 		err, args = full, append(args, "--token-cap", fmt.Sprint(2*max(full.Cap, full.Spent+full.Needed)))
 	}
+	if full, ok := errors.AsType[*executor.DollarCapError](err); ok {
+		err, args = full, append(args, "--dollar-cap", fmt.Sprintf("%.2g", 2*max(full.Cap, full.Spent+full.Needed)))
+	}
 	for _, spec := range c.StringSlice("allow-executor") {
 		args = append(args, "--allow-executor", spec)
 	}
