@@ -115,8 +115,7 @@ func (ps paths) through(stage Stage, steps []step) (out paths) {
 		}
 	case Conditional:
 		// Equal branches that ignore the critique do the same whatever the verdict.
-		moot := len(steps) == 3 && steps[1].reads&operators.Critique == 0 &&
-			steps[1].node.Operator == steps[2].node.Operator && steps[1].node.Prompt == steps[2].node.Prompt
+		moot := len(steps) == 3 && steps[1].reads&operators.Critique == 0 && steps[1].node.alike(steps[2].node)
 		for _, p := range ps.after(steps[0]) {
 			if !moot {
 				p.choose()

@@ -1,11 +1,13 @@
 package canvas
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"flowcanvas/actions"
+	"flowcanvas/datasets"
 	"flowcanvas/operators"
 )
 
@@ -22,6 +25,14 @@ const (
 	MaxFileBytes = 1 << 20
 )
 
+// Schema is the JSON Schema of a workflow file.
+//
+//go:embed workflow.schema.json
+var Schema string
+
+// TaskKinds are the kinds of task that an example may be for.
+var TaskKinds = []datasets.Kind{datasets.Math, datasets.QA, datasets.Code, datasets.Choice, datasets.Label}
+
 var errTooLarge = fmt.Errorf("a workflow file may have up to %d MiB", MaxFileBytes>>20)
 
 // File is a workflow as people write and deploy it. docs/workflows.md describes the format.
@@ -29,32 +40,40 @@ type File struct {
 	Description string // for people; no model sees it
 	Graph       Graph
 	Operators   []operators.Definition // the user's own that the graph needs
+	Lines       map[int]int            // where each node stood, by id, if it was read from a list of stages
 }
 
-// NewFile returns a graph's file, with those of the definitions that it uses.
+// NewFile returns a graph's file, with the first definition of each operator that it uses.
 func NewFile(g Graph, defined []operators.Definition) File {
 	f := File{Graph: g}
-	for _, d := range defined {
-		for node := range g.Nodes() {
-			if node.Operator == d.Name {
-				f.Operators = append(f.Operators, d)
-				break
-			}
+	for node := range g.Nodes() {
+		i := slices.IndexFunc(defined, func(d operators.Definition) bool { return d.Name == node.Operator })
+		if i >= 0 && !slices.Contains(f.Operators, defined[i]) {
+			f.Operators = append(f.Operators, defined[i])
 		}
 	}
 	return f
 }
 
+// Library returns the given operators and, after them, the file's own, which must be valid.
+func (f File) Library(given operators.Library) operators.Library {
+	for _, d := range f.Operators {
+		own, _ := operators.Set{Defined: []operators.Definition{d}, Only: []string{d.Name}}.Library(ValidName)
+		given = slices.Concat(given, own)
+	}
+	return given
+}
+
 // ReadFile is [ParseFile] of a path. An error starts with the path and, where it has one, the line.
 func ReadFile(path string, library operators.Library) (File, error) {
+	var data []byte
 	r, err := os.Open(path)
-	if err != nil {
-		return File{}, err
+	if err == nil {
+		defer r.Close()
+		data, err = io.ReadAll(io.LimitReader(r, MaxFileBytes+1))
 	}
-	defer r.Close()
-	data, err := io.ReadAll(io.LimitReader(r, MaxFileBytes+1))
 	if err != nil {
-		return File{}, err
+		return File{}, fmt.Errorf("%s: %w", path, errors.Unwrap(err)) // the cause within an [os.PathError]
 	}
 	f, err := ParseFile(data, library)
 	if errors.As(err, new(*actions.Error)) {

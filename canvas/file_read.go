@@ -27,8 +27,6 @@ var (
 	loopFields        = []string{"loop", "times"}
 	exampleFields     = []string{"kind", "problem", "reply"}
 	definitionFields  = []string{"name", "role", "description", "prompt", "executor", "max_tokens"}
-
-	exampleKinds = []string{string(datasets.Math), string(datasets.QA), string(datasets.Code), string(datasets.Choice), string(datasets.Label)}
 )
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -51,10 +49,12 @@ func readDocument(text string, library operators.Library) (File, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 		return File{}, nil
+	} else if err != nil && strings.ContainsAny(text, "\t\u00a0") {
+		return File{}, fmt.Errorf("%w; the file has tabs or no-break spaces, where YAML wants plain spaces", err)
 	} else if err != nil {
 		return File{}, err
 	}
-	r := fileReader{library: slices.Clip(library)}
+	r := fileReader{library: slices.Clip(library), file: File{Lines: map[int]int{}}}
 	if err := decoder.Decode(&more); err == nil && !absent(more.Content[0]) {
 		r.fail(&more, `a file holds one workflow, with no "---" inside it`)
 	} else if err != nil && !errors.Is(err, io.EOF) {
@@ -149,6 +149,9 @@ func (r *fileReader) stage(item *yaml.Node) (s Stage) {
 		}
 		s.Kind, nodes = Single, []*yaml.Node{item}
 	}
+	if len(nodes) > MaxWidth {
+		r.fail(item, "a %s stage may hold up to %d operators", s.Kind, MaxWidth)
+	}
 	for _, node := range nodes {
 		if r.err == nil {
 			s.Nodes = append(s.Nodes, r.node(node))
@@ -160,6 +163,7 @@ func (r *fileReader) stage(item *yaml.Node) (s Stage) {
 func (r *fileReader) node(item *yaml.Node) Node {
 	r.file.Graph.LastID++
 	n := Node{ID: r.file.Graph.LastID, Operator: item.Value}
+	r.file.Lines[n.ID] = item.Line
 	switch {
 	case field(item, "parallel") != nil || field(item, "loop") != nil || field(item, "check") != nil:
 		r.fail(item, "want an operator; structures do not nest")
@@ -178,11 +182,11 @@ func (r *fileReader) node(item *yaml.Node) Node {
 
 func (r *fileReader) example(item *yaml.Node) operators.Example {
 	r.fields(item, exampleFields, exampleFields...)
-	kind := r.text(item, "kind")
-	if r.err == nil && !slices.Contains(exampleKinds, kind) {
-		r.fail(field(item, "kind"), "no kind of task %s; use one of %s", actions.Quote(kind), strings.Join(exampleKinds, ", "))
+	kind := datasets.Kind(r.text(item, "kind"))
+	if r.err == nil && !slices.Contains(TaskKinds, kind) {
+		r.fail(field(item, "kind"), "no kind of task %s; use one of %v", actions.Quote(string(kind)), TaskKinds)
 	}
-	return operators.Example{Kind: datasets.Kind(kind), Problem: r.verbatim(item, "problem"), Reply: r.verbatim(item, "reply")}
+	return operators.Example{Kind: kind, Problem: r.verbatim(item, "problem"), Reply: r.verbatim(item, "reply")}
 }
 
 // fields checks that a mapping has the required fields, no unknown ones, and none twice.
@@ -245,11 +249,11 @@ func (r *fileReader) number(value *yaml.Node, name string) int {
 	if absent(value) {
 		return 0
 	}
-	n, err := strconv.Atoi(value.Value)
-	if err != nil {
+	n, err := strconv.ParseFloat(value.Value, 64) // JSON Schema counts 2.0 as whole
+	if err != nil || n != float64(int32(n)) {
 		r.fail(value, "%s must be a whole number", name)
 	}
-	return n
+	return int(n)
 }
 
 // field returns a mapping's value for a key, or nil.

@@ -101,7 +101,7 @@ func (s Stage) written() any {
 }
 
 func (n Node) written() any {
-	if n.Plain() {
+	if n.plain() {
 		return n.Operator
 	}
 	return struct {
@@ -110,6 +110,3 @@ func (n Node) written() any {
 		Examples []operators.Example `json:"examples,omitempty"`
 	}{n.Operator, n.Prompt, n.Examples}
 }
-
-// Plain reports whether the operator's name says all about a node.
-func (n Node) Plain() bool { return n.Prompt == "" && len(n.Examples) == 0 }

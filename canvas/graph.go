@@ -8,7 +8,9 @@
 // A [Session] runs successive graphs on one problem. Its output depends on the
 // graph alone, and its cost on the graphs it has run: neither depends on
 // scheduling or on what a shared cache holds. [Graph.Effects] says without running
-// a graph which parts of it can affect the answer.
+// a graph which parts of it can affect the answer, and [Graph.Findings] what is wrong with the others.
+//
+// A [File] is a graph as people write and deploy it, in YAML or JSON.
 package canvas
 
 import (
@@ -44,9 +46,15 @@ type Node struct {
 	Examples []operators.Example `json:"examples,omitempty"`
 }
 
-func (n Node) equal(m Node) bool {
-	return n.ID == m.ID && n.Operator == m.Operator && n.Prompt == m.Prompt && slices.Equal(n.Examples, m.Examples)
+func (n Node) equal(m Node) bool { return n.ID == m.ID && n.alike(m) }
+
+// alike reports whether two nodes do the same.
+func (n Node) alike(m Node) bool {
+	return n.Operator == m.Operator && n.Prompt == m.Prompt && slices.Equal(n.Examples, m.Examples)
 }
+
+// plain reports whether the operator's name says all about a node.
+func (n Node) plain() bool { return n.Prompt == "" && len(n.Examples) == 0 }
 
 // StageKind says how a stage runs its nodes.
 type StageKind string
@@ -96,6 +104,11 @@ func (g Graph) Size() int {
 		size += len(stage.Nodes)
 	}
 	return size
+}
+
+// Plain reports whether the DSL says all about a graph: no node has a prompt or examples.
+func (g Graph) Plain() bool {
+	return !slices.ContainsFunc(slices.Collect(g.Nodes()), func(n Node) bool { return !n.plain() })
 }
 
 // Check reports the first reason why the graph cannot run with this library.

@@ -105,9 +105,8 @@ func (e *evaluation) run(c *cli.Context) error {
 		return err
 	}
 	defer w.close()
-	plan := e.plan
-	plan.Config, plan.Seed, plan.Paid, plan.InFlight = w.config(e.card), e.seed, w.cache.Paid, max(eval.DefaultInFlight, 2*e.limits.Concurrency)
-	if plan.Sets, err = w.gradable(sets); err != nil {
+	plan, err := e.planOn(w, e.plan, sets)
+	if err != nil {
 		return err
 	}
 	for _, spec := range c.StringSlice("policy") {
@@ -151,6 +150,13 @@ func (e *evaluation) run(c *cli.Context) error {
 		_, err = fmt.Printf("\nThe full report is %s\n", filepath.Join(e.out, eval.MarkdownFile))
 	}
 	return err
+}
+
+// planOn fills in a plan's tasks, and what it takes from a world.
+func (o *options) planOn(w *world, plan eval.Plan, sets []datasets.Set) (_ eval.Plan, err error) {
+	plan.Config, plan.Seed, plan.Paid, plan.InFlight = w.config(o.card), o.seed, w.cache.Paid, max(eval.DefaultInFlight, 2*o.limits.Concurrency)
+	plan.Sets, err = w.gradable(sets)
+	return plan, err
 }
 
 // givenSettings are the flags that were set. Saving the defaults too would, on

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"runtime"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -49,7 +48,7 @@ func (o *options) workflowEntry(c *cli.Context, given string) (eval.Entry, error
 		return eval.Entry{}, err
 	}
 	name := graph.String()
-	if len(own.library) > len(o.library) || slices.ContainsFunc(slices.Collect(graph.Nodes()), func(n canvas.Node) bool { return !n.Plain() }) {
+	if len(own.library) > len(o.library) || !graph.Plain() {
 		name = given
 	}
 	entry := eval.GraphEntry(name, graph)

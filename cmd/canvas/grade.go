@@ -7,7 +7,6 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -56,30 +55,8 @@ echo '{"problem": "6*7?", "problem_type": "math", "ground_truth": 42, "response"
 }
 
 func (g *regrading) configure(c *cli.Context) error {
-	if g.file = c.Args().First(); g.file == "" {
-		return usagef("grade needs a FILE, or - for standard input; see --help")
-	}
-	// The library stops reading flags at FILE.
-	later := flag.NewFlagSet("", flag.ContinueOnError)
-	later.SetOutput(io.Discard)
-	for _, f := range c.Command.Flags {
-		name, define := f.Names()[0], later.Func
-		if _, isSwitch := f.(*cli.BoolFlag); isSwitch {
-			define = later.BoolFunc
-		}
-		if name != "help" {
-			define(name, "", func(value string) error { return c.Set(name, value) })
-		}
-	}
-	if err := later.Parse(c.Args().Tail()); err != nil {
-		return onUsageError(c, err, false)
-	} else if later.NArg() > 0 {
-		return usagef("unexpected argument %q; grade takes one FILE", later.Arg(0))
-	}
-	if g.config == "" {
-		return nil
-	}
-	return asUsage(applyFile(c, g.config))
+	g.file = c.Args().First()
+	return configureWithArgument(c, "FILE, or - for standard input", &g.config)
 }
 
 // A submission is one reply on its way through the graders.

@@ -47,6 +47,8 @@ func commands() []*cli.Command {
 		evalCommand(),
 		gradeCommand(),
 		serveCommand(),
+		checkCommand(),
+		exportCommand(),
 	}
 }
 

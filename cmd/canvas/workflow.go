@@ -18,25 +18,27 @@ import (
 // A file may come from anyone, so like a saved policy it cannot choose an executor by itself.
 func (o *options) readWorkflow(c *cli.Context, given string) (canvas.Graph, error) {
 	file, err := findWorkflow(given, o.library)
-	if err == nil {
-		err = o.adopt(c, canvas.NewFile(file.Graph, file.Operators))
-	}
 	if err != nil {
-		return canvas.Graph{}, usagef("--workflow %q: %w", given, err)
+		return canvas.Graph{}, usagef("--workflow %w", err)
+	}
+	if err := o.adopt(c, canvas.NewFile(file.Graph, file.Operators)); err != nil {
+		return canvas.Graph{}, usagef("--workflow %s: %w", given, err)
 	}
 	return file.Graph, nil
 }
 
-// findWorkflow reads an argument as DSL or, failing that, as a path.
+// findWorkflow reads an argument as DSL or, failing that, as a path. An error starts with the argument.
 func findWorkflow(given string, library operators.Library) (canvas.File, error) {
 	graph, err := canvas.Parse(given, library)
 	if err == nil && graph.Size() == 0 {
-		return canvas.File{}, errors.New("the workflow is empty")
+		err = errors.New("the workflow is empty")
 	}
-	if _, noFile := os.Stat(given); err != nil && (noFile == nil || strings.ContainsAny(given, "./")) {
+	if err == nil {
+		return canvas.File{Graph: graph}, nil
+	} else if _, noFile := os.Stat(given); noFile == nil || strings.ContainsAny(given, "./") {
 		return canvas.ReadFile(given, library)
 	}
-	return canvas.File{Graph: graph}, err
+	return canvas.File{}, fmt.Errorf("%q: %w", given, err)
 }
 
 // adopt adds a file's operators to those on offer. The user's own of the same name stay.

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"flag"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+)
+
+// configureWithArgument checks that a command has its one argument, and reads the flags
+// after it, where the library stops, and then the --config file.
+func configureWithArgument(c *cli.Context, what string, config *string) error {
+	if c.Args().First() == "" {
+		return usagef("%s needs a %s; see --help", c.Command.Name, what)
+	}
+	later := flag.NewFlagSet("", flag.ContinueOnError)
+	later.SetOutput(io.Discard)
+	for _, f := range c.Command.Flags {
+		name, define := f.Names()[0], later.Func
+		if _, isSwitch := f.(*cli.BoolFlag); isSwitch {
+			define = later.BoolFunc
+		}
+		if name != "help" {
+			define(name, "", func(value string) error { return c.Set(name, value) })
+		}
+	}
+	if err := later.Parse(c.Args().Tail()); err != nil {
+		return onUsageError(c, err, false)
+	} else if later.NArg() > 0 {
+		return usagef("unexpected argument %q; %s takes one %s", later.Arg(0), c.Command.Name, what)
+	}
+	if *config == "" {
+		return nil
+	}
+	return asUsage(applyFile(c, *config))
+}
+
+// only keeps the named flags.
+func only(flags []cli.Flag, names ...string) []cli.Flag {
+	return slices.DeleteFunc(flags, func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
+}
