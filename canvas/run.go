@@ -22,6 +22,8 @@ type Engine struct {
 	Sandbox   sandbox.Runner // may be nil if nothing runs code
 	Seed      int64          // seeds the samples that answer repeated requests
 	MaxTokens int            // if positive, replaces each request's MaxTokens
+	// Around, if set, is called in place of each operator's Run, and may watch or govern it.
+	Around func(ctx context.Context, node Node, op operators.Operator, call operators.Call) (operators.Value, error)
 }
 
 // Cost is what the executor is asked for when no cache is shared.
@@ -202,6 +204,13 @@ func (s *Session) role(node Node) operators.Role {
 // writes reports whether a parallel branch with this role offers a solution of its own.
 func writes(role operators.Role) bool { return role == operators.Solver || role == operators.Reviser }
 
+func (e *Engine) run(ctx context.Context, node Node, op operators.Operator, call operators.Call) (operators.Value, error) {
+	if e.Around != nil {
+		return e.Around(ctx, node, op, call)
+	}
+	return op.Run(ctx, call)
+}
+
 // visit runs one node. Whatever the operator returns, it changes only the parts of
 // the value that belong to its role, which is what [Graph.Effects] relies on.
 func (s *Session) visit(ctx context.Context, node Node, in operators.Value, rt *runtime) (Visit, error) {
@@ -212,7 +221,7 @@ func (s *Session) visit(ctx context.Context, node Node, in operators.Value, rt *
 		return Visit{Node: node, Output: in}, nil
 	}
 	rt.executor = op.Executor
-	out, err := op.Run(ctx, call)
+	out, err := s.engine.run(ctx, node, op, call)
 	if errors.Is(err, executor.ErrTooLong) {
 		out = operators.Value{Failure: "prompt too long"}
 	} else if err != nil {

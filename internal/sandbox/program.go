@@ -17,29 +17,29 @@ type Runner interface {
 
 // Program is untrusted code and the trusted checks to run after it.
 type Program struct {
-	Code    string        // run first, in a fresh module
-	Check   string        // run next, in the same namespace; may be empty
-	Main    bool          // whether the module's __name__ is "__main__"
-	Body    bool          // whether Code may be a function's body, with return and nonlocal at its top level
-	Stdin   string        // standard input
-	Timeout time.Duration // processor time allowed; 0 means the default
-	Memory  int           // bytes allowed; 0 means the default
-	Output  int           // bytes of standard output allowed; 0 means the default
-	Stack   Stack         // the libraries to have imported already
+	Code    string        `json:"code"`                 // run first, in a fresh module
+	Check   string        `json:"check,omitempty"`      // run next, in the same namespace; may be empty
+	Main    bool          `json:"main,omitempty"`       // whether the module's __name__ is "__main__"
+	Body    bool          `json:"body,omitempty"`       // whether Code may be a function's body, with return and nonlocal at its top level
+	Stdin   string        `json:"stdin,omitempty"`      // standard input
+	Timeout time.Duration `json:"timeout_ns,omitempty"` // processor time allowed; 0 means the default
+	Memory  int           `json:"memory,omitempty"`     // bytes allowed; 0 means the default
+	Output  int           `json:"output,omitempty"`     // bytes of standard output allowed; 0 means the default
+	Stack   Stack         `json:"stack,omitempty"`      // the libraries to have imported already
 }
 
 // Result is what a program did.
 type Result struct {
 	// Finished is true only on evidence that Code and Check both ran to their end.
-	Finished bool
+	Finished bool `json:"finished"`
 	// Exited is true if the program chose to end early, as a script may: by
 	// SystemExit, or with status 0. It has not Finished.
-	Exited bool
-	Stdout string
+	Exited bool   `json:"exited,omitempty"`
+	Stdout string `json:"stdout"`
 	// Error says why it did not finish, in a line or two with no paths or
 	// addresses, so that the same program always gives the same text.
-	Error    string
-	TimedOut bool
+	Error    string `json:"error,omitempty"`
+	TimedOut bool   `json:"timed_out,omitempty"`
 }
 
 // Ended reports whether the program ended as a script may: at its end, or by choice.
