@@ -90,6 +90,6 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			w.Header().Set("WWW-Authenticate", `Basic realm="canvas"`)
 		}
 		w.Header().Set("Connection", "close") // or the rest of its body would be waited for
-		writeDetail(w, status, reason)
+		s.refuse(w, status, reason)
 	})
 }

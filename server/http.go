@@ -100,6 +100,14 @@ func (s *Server) post(answer postFunc) http.Handler {
 }
 
 func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (any, error) {
+	data, err := s.readBytes(w, r)
+	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+		return nil, err
+	}
+	return decodeJSON(data)
+}
+
+func (s *Server) readBytes(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	control := http.NewResponseController(w)
 	if err := control.SetReadDeadline(time.Now().Add(min(transferTimeout, s.config.Limits.Idle))); err != nil {
 		return nil, err
@@ -108,10 +116,7 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (any, error) {
 	if err == nil {
 		err = control.SetReadDeadline(time.Time{}) // or it would cancel a slow step
 	}
-	if err != nil || len(bytes.TrimSpace(data)) == 0 {
-		return nil, err
-	}
-	return decodeJSON(data)
+	return data, err
 }
 
 // httpOutcome has the copy of the observation's empty metadata that OpenEnv sends over HTTP.

@@ -5,6 +5,9 @@
 // gets one reply to each message, in order. All connections share the environment's
 // executor and cache. A bad move is an observation; an outage is an error frame, and
 // ends the episode with no reward. No message names a path, a URL or a model.
+//
+// [NewChat] offers a finished policy instead, as an OpenAI-compatible chat model, under
+// the same limits and access rules.
 package server
 
 import (
@@ -58,9 +61,11 @@ type Config struct {
 	Log    *slog.Logger // may be nil
 }
 
-// Server is an environment's network face.
+// Server is the network face of an environment or of a chat model.
 type Server struct {
 	config   Config
+	handler  http.Handler
+	refuse   func(w http.ResponseWriter, status int, reason string) // writes an error as its clients expect one
 	tasks    *catalog
 	metrics  *metrics
 	slots    chan struct{}
@@ -71,15 +76,24 @@ type Server struct {
 
 // New checks a configuration.
 func New(config Config) (*Server, error) {
-	if err := config.Limits.Validate(); err != nil {
-		return nil, err
-	}
-	tasks, err := newCatalog(config.Sets, config.Seed)
+	s, err := newBare(config)
 	if err != nil {
 		return nil, err
 	}
+	if s.tasks, err = newCatalog(config.Sets, config.Seed); err != nil {
+		return nil, err
+	}
+	s.handler, s.refuse = s.routes(), func(w http.ResponseWriter, status int, reason string) { writeDetail(w, status, reason) }
+	return s, nil
+}
+
+// newBare returns a server that has its limits, but no routes yet.
+func newBare(config Config) (*Server, error) {
+	if err := config.Limits.Validate(); err != nil {
+		return nil, err
+	}
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	s := &Server{config: config, tasks: tasks, slots: make(chan struct{}, config.Limits.Connections), draining: make(chan struct{})}
+	s := &Server{config: config, slots: make(chan struct{}, config.Limits.Connections), draining: make(chan struct{})}
 	s.metrics = newMetrics(func() int { return len(s.slots) }, config.Paid)
 	return s, nil
 }
@@ -94,7 +108,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	defer cancel()
 	s.work = work
 	web := &http.Server{
-		Handler:     s.guard(s.routes()),
+		Handler:     s.guard(s.handler),
 		BaseContext: func(net.Listener) context.Context { return work },
 		ErrorLog:    slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 
