@@ -46,6 +46,7 @@ func commands() []*cli.Command {
 		optimizeCommand(),
 		evalCommand(),
 		gradeCommand(),
+		runCommand(),
 		serveCommand(),
 		checkCommand(),
 		exportCommand(),

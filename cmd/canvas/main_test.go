@@ -54,6 +54,7 @@ func TestScripts(t *testing.T) {
 					ts.Fatalf("got %v, want exit status %s", err, args[0])
 				}
 			},
+			"private": private,
 			// await FILE waits until it exists.
 			"await": func(ts *testscript.TestScript, _ bool, args []string) {
 				for range 6000 {

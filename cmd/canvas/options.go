@@ -90,7 +90,7 @@ func (o *options) flags() []cli.Flag {
 
 // resolve reads --config, fills in what follows from other settings, and checks the result.
 func (o *options) resolve(c *cli.Context) error {
-	if c.Args().Present() {
+	if c.Args().Present() && c.Command.ArgsUsage == "" {
 		return usagef("unexpected argument %q; see --help", c.Args().First())
 	}
 	if o.config != "" {

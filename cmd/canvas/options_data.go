@@ -56,9 +56,6 @@ func (o *dataOptions) checkData() error {
 
 // fileOptions returns how the flags say to read files.
 func (o *dataOptions) fileOptions(c *cli.Context) (file datasets.FileOptions, err error) {
-	if given := changedFlags(c, fileFlagNames); given != nil && !slices.ContainsFunc(c.StringSlice("data"), datasets.IsFile) {
-		return file, fmt.Errorf("%s applies to your own files, and --data names none", given[0])
-	}
 	file = o.file
 	file.ProblemColumns = c.StringSlice("problem-column")
 	if o.problemType != "" {
@@ -102,6 +99,9 @@ func parseLabels(given []string) (labels []string, err error) {
 
 // load reads the first limit tasks, or all, of each spec. A bare name means split.
 func (o *options) load(c *cli.Context, specs []string, split datasets.Split, limit int) ([]datasets.Set, error) {
+	if given := changedFlags(c, fileFlagNames); given != nil && !slices.ContainsFunc(c.StringSlice("data"), datasets.IsFile) {
+		return nil, usagef("%s applies to your own files, and --data names none", given[0])
+	}
 	file, err := o.fileOptions(c)
 	if err != nil {
 		return nil, asUsage(err)

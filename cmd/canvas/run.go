@@ -1,0 +1,361 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"flowcanvas/canvas"
+	"flowcanvas/datasets"
+	"flowcanvas/eval"
+	"flowcanvas/executor"
+	"flowcanvas/internal/job"
+	"flowcanvas/internal/rundir"
+)
+
+// answersDir holds the folders of the runs that have no --out.
+const answersDir = "answers"
+
+// answering is the state of canvas run.
+type answering struct {
+	*options
+	listenOptions
+	policy, workflow    string
+	out, resume, replay string
+	noStore             bool
+	dollarCap           float64
+	timeLimit           time.Duration
+	queue               int
+
+	entry    eval.Entry // of a workflow; a policy's needs the world
+	approve  []string
+	terminal *terminal // nil unless a person is there to approve
+	dir      *rundir.Dir
+	job      *job.Job
+	world    *world
+	flush    func() // sends the last spans
+}
+
+func runCommand() *cli.Command {
+	a := &answering{options: newOptions(), listenOptions: newListenOptions(""), queue: 256}
+	a.file.Ungraded = true
+	graded := []string{"grader", "grader-dir", "grader-timeout", "grader-jobs", "dry-run"}
+	return &cli.Command{
+		Name:      "run",
+		Usage:     "answer a problem, a file of them or chat requests, with a policy or a workflow",
+		ArgsUsage: "[PROBLEM, or - for standard input]",
+		Description: `canvas run --policy runs/mine "A hall has 14 rows of 12 chairs. How many chairs has it?"
+canvas run --workflow "Programmer -> Format" --approve Programmer "What is 17 * 23?"
+canvas run --workflow workflow.yaml --data tickets.csv --labels billing,shipping --out answers/tickets
+canvas run --resume answers/tickets
+canvas run --policy runs/mine --listen 127.0.0.1:8000`,
+		HideHelpCommand: true,
+		OnUsageError:    onUsageError,
+		Flags: slices.Concat([]cli.Flag{
+			stringFlag(general, &a.policy, "policy", "a `DIR` that train or optimize wrote, ollama:MODEL or openai:MODEL"),
+			stringFlag(general, &a.workflow, "workflow", "a workflow's `DSL`, or its file"),
+			stringFlag(general, &a.out, "out", "`DIR` for the trace and the answers (default: a new one in "+answersDir+"/, or none with --listen)"),
+			stringFlag(general, &a.resume, "resume", "continue the run in `DIR`"),
+			stringFlag(general, &a.replay, "replay", "check that a `TRACE`, or a run's folder, gives the same answers with no model"),
+			boolFlag(general, &a.noStore, "no-store", "write no trace, answer or cached reply to the disk"),
+			&cli.Float64Flag{Category: spending, Name: "dollar-cap", Usage: "stop before paying more than `DOLLARS` at --price, resumes included", Destination: &a.dollarCap, DefaultText: "none"},
+			&cli.DurationFlag{Category: spending, Name: "time-limit", Usage: "stop after a `TIME` such as 90s; with --listen, for each request", Destination: &a.timeLimit, DefaultText: "none"},
+			intFlag(serving, &a.queue, "queue", "requests that may wait, beside the --concurrency at work; more get 429"),
+		}, approvalFlags(), a.listenFlags(), slices.DeleteFunc(a.flags(), func(f cli.Flag) bool { return slices.Contains(graded, f.Names()[0]) })),
+		Action: a.run,
+	}
+}
+
+func (a *answering) run(c *cli.Context) (err error) {
+	if c.Args().Present() {
+		if err := configureWithArgument(c, "problem, in quotes", new(string)); err != nil {
+			return err
+		}
+	}
+	if a.replay != "" {
+		return a.runReplay(c)
+	}
+	defer func() { err = errors.Join(err, a.close()) }()
+	if a.resume != "" {
+		if err := a.reopen(c); err != nil {
+			return err
+		}
+	}
+	if err := a.configure(c); err != nil {
+		return err
+	}
+	if a.listen != "" {
+		return a.serveChat(c)
+	}
+	var tasks []datasets.Task
+	if a.job == nil {
+		if tasks, err = a.tasks(c); err != nil {
+			return err
+		}
+	} else if !a.job.Ready(a.terminal != nil) { // so no model need be loaded
+		return a.report(c, nil)
+	}
+	if err := a.start(c.Context, c, tasks); err != nil {
+		return err
+	}
+	return a.report(c, a.answer(c))
+}
+
+// invocationFlags are not saved with a run, and may be given when it is resumed.
+func invocationFlags() []string {
+	names := []string{"time-limit", "accept", "edit", "reject", "queue"}
+	for _, flag := range new(listenOptions).listenFlags() {
+		names = append(names, flag.Names()[0])
+	}
+	return names
+}
+
+// reopen takes up the run that --resume names, with its settings and any decisions given now.
+func (a *answering) reopen(c *cli.Context) error {
+	if c.Args().Present() {
+		return usagef("--resume continues the run's own problems, and takes no other")
+	}
+	if err := checkResume(c, "run", slices.Concat(pacingFlags(), invocationFlags(), []string{"dollar-cap"})); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(a.resume, job.TraceFile)); err != nil {
+		return fmt.Errorf("%s is not a folder of canvas run: %w", a.resume, err)
+	}
+	a.out = a.resume
+	err := applyFile(c, filepath.Join(a.out, rundir.Config))
+	if err == nil {
+		a.dir, err = rundir.Open(a.out)
+	}
+	if err == nil {
+		a.job, err = job.Open(absolute(a.out))
+	}
+	if err == nil {
+		err = decide(c, a.job)
+	}
+	if err != nil {
+		return err
+	}
+	return returnTo(a.job.Setup.WorkDir, &a.out, &a.dataDir, &a.cacheDir)
+}
+
+// configure lets every mistake show before a model is loaded.
+func (a *answering) configure(c *cli.Context) (err error) {
+	if err := a.resolve(c); err != nil {
+		return err
+	}
+	sources := 0
+	for _, given := range []bool{c.Args().Present(), c.IsSet("data"), a.listen != ""} {
+		if given {
+			sources++
+		}
+	}
+	switch {
+	case (a.policy == "") == (a.workflow == ""):
+		return usagef("run needs either --policy or --workflow")
+	case sources != 1 && a.resume == "":
+		return usagef("run needs exactly one of a problem in quotes, --data and --listen")
+	case a.noStore && a.out != "":
+		return usagef("--no-store writes no folder, so it cannot be used with --out")
+	case !(a.dollarCap >= 0) || a.timeLimit < 0 || a.queue < 0:
+		return usagef("dollar-cap, time-limit and queue cannot be negative")
+	case c.IsSet("dollar-cap") && len(a.prices) == 0:
+		return usagef("--dollar-cap needs --price")
+	case a.policy != "":
+		err = a.checkPolicy(c, a.policy)
+	default:
+		var graph canvas.Graph
+		graph, err = a.readWorkflow(c, a.workflow)
+		a.entry = eval.GraphEntry(graph.String(), graph)
+	}
+	if err == nil {
+		err = a.checkApproval(c)
+	}
+	if err == nil && a.resume == "" && a.out != "" {
+		err = rundir.CheckUnused(a.out)
+	}
+	return err
+}
+
+func (a *answering) tasks(c *cli.Context) ([]datasets.Task, error) {
+	if c.IsSet("data") {
+		sets, err := a.load(c, c.StringSlice("data"), datasets.Test, a.limit)
+		return allTasks(sets), err
+	}
+	reading, err := a.fileOptions(c)
+	if err != nil {
+		return nil, asUsage(err)
+	}
+	text := c.Args().First()
+	if text == "-" {
+		if text, err = readText(text); err != nil {
+			return nil, err
+		}
+	} else if info, err := os.Stat(text); err == nil && !info.IsDir() && filepath.Ext(text) != "" {
+		return nil, usagef("%s is a file: give it as --data for a task on each row, or as standard input, with -, for one problem", text)
+	}
+	task, err := datasets.Pose(text, reading)
+	if err == nil && reading.Kind == "" {
+		sayf("taking this as a %s problem; --problem-type says otherwise", task.Problem.Kind)
+	}
+	return []datasets.Task{task}, asUsage(err)
+}
+
+// readText reads a file, or standard input for "-", however an editor has marked it and ended its lines.
+func readText(path string) (_ string, err error) {
+	const limit = 16 << 20
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return "", err
+		}
+		defer file.Close()
+	}
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit+1))
+	if len(data) > limit {
+		return "", fmt.Errorf("%s holds over %d MiB", file.Name(), limit>>20)
+	}
+	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
+}
+
+// start loads the models, and begins the job or gets a resumed one ready to go on.
+func (a *answering) start(ctx context.Context, c *cli.Context, tasks []datasets.Task) error {
+	tracer, flush, err := openTracer(ctx)
+	if err != nil {
+		return err
+	}
+	if a.flush = flush; a.noStore {
+		a.cacheDir = ""
+	}
+	if a.world, err = a.open(ctx, nil); err != nil {
+		return err
+	}
+	w := a.world
+	w.engine, w.grader = job.Instrument(w.engine), job.Ungraded
+	if w.pool.Wrap(job.Executor); c.IsSet("dollar-cap") {
+		w.spending.CapDollars(a.dollarCap)
+	}
+	candidate, setup, err := a.candidate(ctx)
+	if err != nil {
+		return err
+	}
+	if a.job != nil {
+		err = a.job.Setup.Check(setup)
+	} else {
+		err = a.makeFolder()
+	}
+	if err == nil && a.dir != nil {
+		settings := givenSettings(c)
+		maps.DeleteFunc(settings, func(name string, _ any) bool { return slices.Contains(invocationFlags(), name) })
+		err = errors.Join(w.account(a.out), rundir.WriteJSON(filepath.Join(a.out, rundir.Config), settings))
+	}
+	if err == nil && a.job == nil {
+		a.job, err = job.New(a.out, setup, tasks)
+	}
+	if err != nil {
+		return err
+	}
+	if a.job.Policy, a.job.Tracer = candidate.Policy, tracer; a.terminal != nil {
+		a.job.Ask, a.terminal.dir = a.terminal.ask, a.out
+	}
+	return nil
+}
+
+// candidate makes the policy as eval does, and says what its answers depend on.
+func (a *answering) candidate(ctx context.Context) (candidate eval.Candidate, setup job.Setup, err error) {
+	w, entry, card := a.world, a.entry, a.card
+	if a.policy != "" {
+		if entry, err = w.designerEntry(ctx, a.policy); err != nil {
+			return candidate, setup, err
+		}
+		card = w.policies[a.policy].Card
+	}
+	config := w.config(card)
+	if entry.Library != nil {
+		config.Engine.Library = entry.Library
+	}
+	card.Operators.Only = canvas.Names(config.Engine.Library)
+	setup = job.Setup{
+		Name: entry.Name, Designer: entry.Designer.Identity, Card: card.Current(), Seed: a.seed,
+		Executor: a.executor, Identity: w.pool.Identity(), ExecutorSeed: a.executorSeed, MaxTokens: a.maxTokens,
+		NoSandbox: w.noCode != nil, Approve: a.approve, WorkDir: absolute("."),
+	}
+	if graph := entry.Workflow.Graph; graph.Size() > 0 {
+		setup.Workflow = &graph
+	}
+	candidate, err = entry.Make(config)
+	return candidate, setup, err
+}
+
+// makeFolder gives a new run its folder, unless it is to have none.
+func (a *answering) makeFolder() (err error) {
+	if a.out == "" && (a.noStore || a.listen != "") {
+		return nil
+	}
+	if a.out == "" {
+		if err = os.MkdirAll(answersDir, 0o700); err == nil {
+			a.out, err = os.MkdirTemp(answersDir, time.Now().Format("20060102-150405-"))
+		}
+		if err != nil {
+			return fmt.Errorf("%w; choose a folder with --out, or none with --no-store", err)
+		}
+	}
+	if a.dir, err = rundir.Create(a.out); err == nil {
+		sayf("recording the run in %s", a.out)
+	}
+	return err
+}
+
+// answer returns what stopped the job, if anything did.
+func (a *answering) answer(c *cli.Context) error {
+	ctx := c.Context
+	if a.timeLimit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, a.timeLimit, fmt.Errorf("the time limit of %v is reached", a.timeLimit))
+		defer cancel()
+	}
+	show := func(int, int) {}
+	if c.IsSet("data") && a.terminal == nil {
+		progress := newProgress("answering", "tasks")
+		defer progress.close()
+		show = progress.show
+	}
+	return a.job.Run(ctx, a.limits.Concurrency, show)
+}
+
+// spent is what the run has paid for, with its earlier parts.
+func (a *answering) spent() (executor.Spending, error) {
+	if a.world != nil {
+		return a.world.spending.Spent(), nil
+	}
+	account := executor.NewAccount(nil)
+	err := account.Load(a.out)
+	return account.Spent(), err
+}
+
+// close records the last of the spending while the folder is still ours.
+func (a *answering) close() (err error) {
+	if a.world != nil {
+		a.world.close()
+	}
+	if a.job != nil {
+		err = a.job.Close()
+	}
+	if a.dir != nil {
+		err = errors.Join(err, a.dir.Close())
+	}
+	if a.flush != nil {
+		a.flush()
+	}
+	return err
+}
