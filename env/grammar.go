@@ -16,7 +16,7 @@ const (
 	legalBody      = 2
 )
 
-var legalCounts = []string{"2", "3"}
+var legalCounts = []string{"2", "4", "6"}
 
 // Grammar gives the legal actions of one turn, in one-line form, a word at a time.
 // Step accepts every sentence, and every word offered leads to one. It stays valid

@@ -17,7 +17,7 @@ func Builtin() Library {
 		{Name: "Programmer", Role: Solver, Description: "writes and runs Python", Reads: Notes, Run: step(program), NeedsSandbox: true, MaxCalls: always(programAttempts)},
 		{Name: "Test", Role: Checker, Description: "runs the examples", Reads: Solution, Run: step(checker(test)), NeedsSandbox: true, MaxCalls: always(0)},
 		{Name: "Review", Role: Checker, Description: "critiques the solution", Reads: Solution, Run: step(checker(review)), MaxCalls: always(1)},
-		{Name: "Verify", Role: Checker, Description: "solves again and compares", Reads: Solution, Run: step(checker(verify)), MaxCalls: verifyCalls},
+		{Name: "Verify", Role: Checker, Description: "solves again and compares", Reads: Solution, Run: step(verify), MaxCalls: verifyCalls},
 		{Name: "Revise", Role: Reviser, Description: "redoes a failed solution", Reads: Solution | Critique, Run: step(revise), MaxCalls: reviseCalls},
 		{Name: "ScEnsemble", Role: Merger, Description: "takes a vote", Reads: Candidates, Run: step(merger(vote)), MaxCalls: exceptOnCode(writeCalls)},
 		{Name: "Aggregate", Role: Merger, Description: "merges solutions", Reads: Candidates, Run: step(merger(aggregate)), MaxCalls: writeCalls},

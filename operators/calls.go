@@ -24,9 +24,9 @@ func verifyCalls(kind datasets.Kind) int {
 
 func reviseCalls(kind datasets.Kind) int {
 	if kind == datasets.Code {
-		return 1
+		return codeAttempts
 	}
-	return max(programAttempts, writeCalls(kind))
+	return programAttempts + writeCalls(kind)
 }
 
 // exceptOnCode is the bound of an operator that asks nothing on a code task.

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 var (
 	numeral   = regexp.MustCompile(`\b\d+(?:,\d{3})*(?:\.\d+)?(?:%|\b)`)
 	comment   = regexp.MustCompile(`#.*`)
+	leftSide  = regexp.MustCompile(`.*=`)
 	objection = regexp.MustCompile(`(?i)^\W*no[.,]|\b(?:incorrect|not correct|(?:answer|code|it|this) is wrong)\b|(?:^|[.:] )\W*wrong\b`)
 )
 
@@ -33,27 +35,42 @@ func checker(check func(context.Context, Call) (fault string, err error)) runFun
 	}
 }
 
-// test runs code on the public examples. Other tasks have none, so it checks that
-// the answer has the right form and that a program for a word problem used its numbers.
+// test runs code on the public examples. Other tasks have none, so it gives its first doubt.
 func test(ctx context.Context, c Call) (string, error) {
 	if c.Problem.Kind == datasets.Code {
 		return c.runCode(ctx, c.Input, true)
 	}
-	if !wellFormed(c.Problem, c.Input.Answer) {
-		return "The solution states no clear final answer.", nil
-	}
-	if n := ignoredNumber(c.Problem.Text, c.Input.Code); n != "" && styleOf(c.Problem) == datasets.Math {
-		return "The program never uses " + n + ".", nil
-	}
-	return "", nil
+	return cmp.Or(c.doubts(c.Input)...), nil
 }
 
-// ignoredNumber returns a number in the problem that a program leaves out, if there
-// is a program. A percentage may appear in it in many forms, so those are not sought.
-func ignoredNumber(problem, code string) string {
-	used := numeral.FindAllString(comment.ReplaceAllString(code, ""), -1)
+// doubts are the signs of a wrong answer that can be seen without asking a model.
+func (c Call) doubts(v Value) (doubts []string) {
+	found := c.final(v.Text)
+	if !wellFormed(c.Problem, found) || v.Answer == "" && c.Problem.Kind == datasets.Math {
+		return []string{"The solution states no clear final answer."}
+	}
+	if p, ok := passageOf(c.Problem); ok {
+		return p.doubts(found)
+	}
+	if styleOf(c.Problem) != datasets.Math {
+		return nil
+	}
+	if slips := slips(v.Text); slips != "" {
+		doubts = append(doubts, slips)
+	}
+	if n := ignoredNumber(c.Problem.Text, v); n != "" {
+		doubts = append(doubts, "The working never uses "+n+".")
+	}
+	return doubts
+}
+
+// ignoredNumber returns a number in the problem that a solution's program or equations leave
+// out. A percentage may appear there in many forms, so those are not sought.
+func ignoredNumber(problem string, v Value) string {
+	working := cmp.Or(comment.ReplaceAllString(v.Code, ""), strings.Join(leftSide.FindAllString(v.Text, -1), " "))
+	used := numeral.FindAllString(working, -1)
 	for _, n := range numeral.FindAllString(problem, -1) {
-		if code != "" && !strings.HasSuffix(n, "%") && !slices.ContainsFunc(used, func(u string) bool { return answer.SameMath(u, n) }) {
+		if !strings.HasSuffix(n, "%") && !slices.ContainsFunc(used, func(u string) bool { return answer.SameMath(u, n) }) {
 			return n
 		}
 	}
@@ -93,35 +110,45 @@ func (c Call) shown(v Value) string {
 	return v.Text
 }
 
-// verify solves the problem by a route that the solution did not take and compares
-// the answers. Code is checked on its examples, or reviewed if that is impossible.
-func verify(ctx context.Context, c Call) (string, error) {
+const otherMethod = "Another method gives"
+
+// verify solves the problem by a route that the solution did not take, compares the answers,
+// and leaves both for Revise to count. Code is checked on its examples, or else reviewed.
+func verify(ctx context.Context, c Call) (Value, error) {
 	p, in := c.Problem, c.Input
+	if p.Kind == datasets.Code || in.Text == "" {
+		return checker(verifyCode)(ctx, c)
+	}
 	c.Input.Notes = ""
 	route := reason
-	switch {
-	case p.Kind == datasets.Code:
-		fault, err := test(ctx, c)
-		if errors.Is(err, sandbox.ErrUnavailable) || err == nil && fault == "" && !hasExamples(p) {
-			return review(ctx, c)
-		}
-		return fault, err
+	switch text, isPassage := passageOf(p); {
+	case isPassage:
+		route = reread(text.about(text.closest(2)))
 	case p.Kind == datasets.Math && in.Code == "" && c.canRunCode(ctx):
 		route = program
 	case p.Kind != datasets.Math && (in.Code != "" || !in.brief()):
 		route = answerBriefly
 	}
 	other, err := route(ctx, c)
-	if err != nil {
-		return "", err
+	second := c.attempt(other)
+	in.Attempts, in.Verdict = append(c.attempts(in), second), Failed
+	switch doubt := cmp.Or(c.doubts(in)...); {
+	case !agree(p, c.final(in.Text), second.Answer):
+		in.Critique = otherMethod + " " + cmp.Or(clip(second.Answer), "no answer") + "."
+	case doubt != "" && styleOf(p) == reading: // two readings share their faults
+		in.Critique = doubt
+	default:
+		in.Verdict, in.Critique = Passed, ""
 	}
-	switch second := p.Extract(other.Text); {
-	case second == "":
-		return "A second attempt could not confirm the answer.", nil
-	case !agree(p, p.Extract(in.Text), second):
-		return "Another method gives the answer " + clip(second) + ".", nil
+	return in, err
+}
+
+func verifyCode(ctx context.Context, c Call) (string, error) {
+	fault, err := test(ctx, c)
+	if errors.Is(err, sandbox.ErrUnavailable) || err == nil && fault == "" && !hasExamples(c.Problem) {
+		return review(ctx, c)
 	}
-	return "", nil
+	return fault, err
 }
 
 // canRunCode finds out whether there is a sandbox, before tokens are spent on a program.

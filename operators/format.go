@@ -17,7 +17,7 @@ func format(ctx context.Context, c Call) (Value, error) {
 		out.Failure = "there is no solution to format"
 		return out, nil
 	}
-	found := p.Extract(out.Text)
+	found := c.final(out.Text)
 	if p.Kind == datasets.Code {
 		out.Text, out.Code = found, found
 		return out, nil
@@ -44,4 +44,13 @@ func format(ctx context.Context, c Call) (Value, error) {
 		}
 	}
 	return out, nil
+}
+
+// final is the answer in a solution, less any restatement of a passage's question.
+func (c Call) final(text string) string {
+	found := c.Problem.Extract(text)
+	if p, ok := passageOf(c.Problem); ok {
+		return p.trim(found)
+	}
+	return found
 }

@@ -57,6 +57,8 @@ type Value struct {
 	Code     string  `json:"code,omitempty"`   // the program behind the solution, if any
 	Verdict  Verdict `json:"verdict,omitempty"`
 	Critique string  `json:"critique,omitempty"`
+	// Attempts holds the answers that Verify and Revise have reached since a solver last ran, its own first.
+	Attempts []Attempt `json:"attempts,omitempty"`
 	// Candidates holds the branches' values after a parallel stage. The other
 	// fields then repeat the first branch that wrote a solution.
 	Candidates []Value `json:"candidates,omitempty"`

@@ -47,7 +47,7 @@ var (
 	contest  = datasets.Problem{Kind: datasets.Code, Form: datasets.Script, Text: "Print twice n.", Samples: []datasets.Case{{Input: "4\n", Output: "8\n"}}}
 	gap      = datasets.Problem{Kind: datasets.Code, Form: datasets.Snippet, Text: "<code>\na = [1]\n</code>\nresult = ... # put it here\nBEGIN SOLUTION\n<code>"}
 	method   = datasets.Problem{Kind: datasets.Code, EntryPoint: "f", Text: "Count.\nclass Solution:\n    def f(self, a: List[int]):"}
-	problems = []datasets.Problem{sum, question, quiz, doubling, fraction, unknown, ticket, contest, gap, method}
+	problems = []datasets.Problem{sum, question, quiz, doubling, fraction, unknown, ticket, contest, gap, method, story}
 )
 
 const (
@@ -86,11 +86,13 @@ func TestOperators(t *testing.T) {
 		{"AnswerGenerate", quiz, Value{}, []string{"Answer: 2 (A)"}, `\|B\|\|\|$`},
 		{"Programmer", quiz, Value{}, []string{block("print(2)")}, `\|B\|\|\|$`},
 		{"Programmer", quiz, Value{}, []string{block("print('b')")}, `\|B\|\|\|$`},
-		{"Programmer", doubling, Value{}, []string{block("def twice(n): pass"), "```python\n" + right + "\n\nprint(double(\n"}, `n \* 2\|\|\|\|$`},
+		{"Programmer", doubling, Value{}, []string{block("def double(n: Oops): pass"), "```python\n" + right + "\n\nprint(double(\n"}, `n \* 2\|\|\|\|$`},
 		{"Test", doubling, Value{Text: block(right)}, nil, `\|pass\|\|$`},
 		{"Test", doubling, Value{Text: wrong}, nil, `\|fail\|.*assert double\("é"\)`},
 		{"Test", doubling, Value{Text: right + "\nraise SystemExit(0)"}, nil, `\|fail\|`},
-		{"Test", sum, Value{Text: "42", Answer: "42"}, nil, `\|pass\|`},
+		{"Test", sum, Value{Text: "42", Answer: "42"}, nil, `\|fail\|.*never uses 6`},
+		{"Test", sum, Value{Text: "6 * 7 = 42", Answer: "42"}, nil, `\|pass\|`},
+		{"Test", sum, Value{Text: "6 * 7 = 41", Answer: "41"}, nil, `\|fail\|6 \* 7 = 42`},
 		{"Test", sum, Value{Text: "42", Answer: "42", Code: "print(6.0 * 7)"}, nil, `\|pass\|`},
 		{"Test", sum, Value{Text: "6", Answer: "6", Code: "print(6) # not 7"}, nil, `\|fail\|.*never uses 7`},
 		{"Test", sum, Value{Text: "First we take 6 and then we"}, nil, `\|fail\|`},
@@ -104,7 +106,7 @@ func TestOperators(t *testing.T) {
 		{"Verify", question, Value{Text: "Oslo"}, []string{"It says so.\nAnswer: in Oslo"}, `\|pass\|`},
 		{"Verify", doubling, Value{Text: wrong}, nil, `\|fail\|`},
 		{"Revise", sum, Value{Text: "42", Verdict: Passed}, nil, `^\|42\|`},
-		{"Revise", sum, Value{Code: "1/0", Verdict: Failed}, []string{block("print(42)")}, `^\|42\|42\|\|\|$`},
+		{"Revise", sum, Value{Code: "1/0", Verdict: Failed}, []string{block("print(6 * 7)")}, `^\|42\|42\|\|\|$`},
 		{"Revise", doubling, Value{Text: wrong, Verdict: Failed}, []string{block(right)}, `n \* 2`},
 		{"Revise", question, Value{Text: "Rome", Verdict: Failed}, []string{""}, `^\|Rome\|`},
 		{"ScEnsemble", sum, branches("41", "Answer: $42", "", "42.0"), nil, `^\|Answer: \$42\|`},

@@ -95,6 +95,9 @@ const (
 const (
 	unanswerable   = "unanswerable"
 	mayAbstain     = "\nIf the text does not say, reply \"" + unanswerable + "\"."
+	bridgeExample  = "The Alder Bridge was designed by Ruth Okoye and opened in 1932. It is made of grey granite.\n\nQuestion: Who designed the bridge?"
+	lichenExample  = "A lichen is a composite organism. Its growth depends on moisture.\n\nQuestion: A lichen is an example of what type of organism?"
+	cavesExample   = "The study of caves is called speleology.\n\nQuestion: What is the term used to describe the study of caves?"
 	abstainExample = "Mia speaks Dutch and Raj speaks Tamil.\nWhat language does Omar speak?" + mayAbstain
 	latexExample   = `If $3x + 1 = 6$, what is $\frac{x}{2}$?`
 	stdinExample   = "Print the largest of n numbers.\n-----Input-----\n3\n4 9 2\n-----Output-----\n9"
@@ -141,6 +144,12 @@ var (
 			system:   `Reply with the final answer only, in \boxed{}.`,
 			examples: []string{latexExample, `\boxed{\frac{5}{6}}`},
 			until:    boxedLine, tokens: 64,
+		},
+		reading: {
+			system:   "Answer with a few words copied from the text.",
+			examples: []string{bridgeExample, "Answer: Ruth Okoye", lichenExample, "Answer: composite", cavesExample, "Answer: speleology"},
+			cue:      "Short answer:",
+			until:    firstLine, tokens: 32,
 		},
 		abstaining: {
 			system:   "Answer the question in as few words as possible.",
@@ -195,6 +204,15 @@ var (
 			system:   `Solve the problem step by step. End with "The answer is" and the answer in \boxed{}.`,
 			examples: []string{latexExample, "Subtracting 1 gives $3x = 5$, so $x = \\frac{5}{3}$.\nHalf of that is $\\frac{5}{6}$.\nThe answer is: $\\boxed{\\frac{5}{6}}$"},
 			until:    boxedLine, tokens: maxReplyTokens,
+		},
+		reading: {
+			system: `Say what the text says. End with "Answer:" and a few words copied from the text.`,
+			examples: []string{
+				bridgeExample, "The text says that it was designed by Ruth Okoye.\nAnswer: Ruth Okoye",
+				lichenExample, "The text calls a lichen a composite organism.\nAnswer: composite",
+				cavesExample, "The text says that the study is called speleology.\nAnswer: speleology",
+			},
+			until: answerLine, tokens: 128,
 		},
 		abstaining: {
 			system: `Think step by step. End with "Answer:" and as few words as possible.`,

@@ -123,6 +123,7 @@ func withLetter(p datasets.Problem, text string) string {
 func (c Call) runnableCode(ctx context.Context) (Value, error) {
 	out, err := c.write(ctx, c.solving(briefPrompt), hints(c.Input.Notes))
 	if err == nil {
+		out = mend(c.Problem, out)
 		out.Failure, err = c.runCode(ctx, out, false)
 	}
 	return out, err
@@ -167,32 +168,6 @@ func clip(s string) string {
 		return s
 	}
 	return strings.ToValidUTF8(s[:limit], "") + "…"
-}
-
-// revise solves the problem again by the route that the failed solution took. Prose
-// is rewritten in view of the critique. Code is sampled afresh, which repairs more
-// than showing a small model its error does.
-func revise(ctx context.Context, c Call) (out Value, err error) {
-	in := c.Input
-	if in.Verdict == Passed || in.Text == "" && in.Code == "" {
-		return in, nil
-	}
-	c.Input.Notes = ""
-	switch {
-	case c.Problem.Kind == datasets.Code:
-		out, err = c.write(ctx, briefPrompt.of(c.Problem))
-	case in.Code != "" && c.canRunCode(ctx):
-		out, err = program(ctx, c)
-	case in.brief():
-		out, err = c.write(ctx, briefPrompt.of(c.Problem), hints(in.Critique))
-	default:
-		out, err = c.write(ctx, reasonPrompt.of(c.Problem), hints(in.Critique))
-	}
-	if out.Failure != "" && in.Text != "" { // a doubtful solution is better than none
-		in.Failure = out.Failure
-		return in, err
-	}
-	return out, err
 }
 
 // brief reports whether v is a bare answer, with no working.

@@ -8,7 +8,8 @@ import (
 
 // Styles are the kinds of task, and these parts of kinds that need prompts of their own.
 const (
-	latex      datasets.Kind = "latex" // math whose answer may be an expression
+	latex      datasets.Kind = "latex"   // math whose answer may be an expression
+	reading    datasets.Kind = "reading" // a question about a passage
 	abstaining datasets.Kind = "abstaining"
 	stdin      datasets.Kind = "stdin"
 	snippet    datasets.Kind = "snippet"
@@ -27,6 +28,9 @@ func styleOf(p datasets.Problem) datasets.Kind {
 		return stdin
 	case p.Form == datasets.Snippet:
 		return snippet
+	}
+	if _, ok := passageOf(p); ok {
+		return reading
 	}
 	return p.Kind
 }

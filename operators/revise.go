@@ -1,0 +1,125 @@
+package operators
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"flowcanvas/datasets"
+)
+
+// Attempt is an answer that was reached on the way to a solution.
+type Attempt struct {
+	Answer string  `json:"answer"`
+	Weight float64 `json:"weight"` // its vote: 1, less for each doubt about it
+}
+
+const (
+	doubted = 0.3 // the share of a vote that is left by each of Test's doubts
+	opposed = 0.9 // and by another checker's objection: just enough to lose a tie
+)
+
+// revise solves the problem again by each route that suits it, until one leaves no
+// doubt, and keeps the answer that has most support among all attempts so far.
+func revise(ctx context.Context, c Call) (Value, error) {
+	in := c.Input
+	if in.Verdict == Passed || in.Text == "" && in.Code == "" {
+		return in, nil
+	}
+	if c.Input.Notes = ""; c.Problem.Kind == datasets.Code {
+		return reviseCode(ctx, c)
+	}
+	in.Attempts = c.attempts(in)
+	if in.Verdict == Failed && len(c.doubts(in)) == 0 {
+		if i := slices.Index(in.Attempts, c.attempt(in)); i >= 0 {
+			in.Attempts[i].Weight = opposed
+		}
+		// Only such an objection is a hint. Test's lead a small model astray, and it would copy Verify's answer.
+		if !strings.HasPrefix(in.Critique, otherMethod) {
+			c.Input.Notes = in.Critique
+		}
+	}
+	solutions := []Value{in}
+	for _, route := range c.routes(ctx) {
+		next, err := route(ctx, c)
+		if err != nil {
+			return Value{}, err
+		}
+		solutions, in.Attempts = append(solutions, next), append(in.Attempts, c.attempt(next))
+		if styleOf(c.Problem) != reading && len(c.doubts(next)) == 0 { // readings are cheap, and worth a vote
+			break
+		}
+	}
+	best := c.bestSupported(in.Attempts)
+	out := Value{Text: "Answer: " + best.Answer, Answer: best.Answer}
+	if i := slices.IndexFunc(solutions, func(v Value) bool { return c.attempt(v) == best }); i >= 0 {
+		out = solutions[i]
+	} else if c.attempt(in).Answer == best.Answer {
+		out = in
+	}
+	out.Attempts, out.Verdict, out.Critique = in.Attempts, "", ""
+	return out, nil
+}
+
+// routes are the ways to solve a task that is not code again, best first.
+func (c Call) routes(ctx context.Context) []runFunc {
+	p, _ := passageOf(c.Problem)
+	switch {
+	case styleOf(c.Problem) == reading:
+		return []runFunc{
+			reread(questionLabel + " " + p.question + "\n\n" + p.about(p.closest(2))),
+			reread(p.about(p.closest(1))),
+			reread(p.about(p.closest(2)) + "\nPossible answers: " + strings.Join(p.phrases(), "; ")),
+		}
+	case (styleOf(c.Problem) == datasets.Math || c.Input.Code != "") && c.canRunCode(ctx):
+		return []runFunc{program, reason}
+	case c.Input.brief() && c.Problem.Kind != datasets.Math:
+		return []runFunc{answerBriefly}
+	}
+	return []runFunc{reason}
+}
+
+// reread is the route that answers a passage's question from another statement of the task.
+func reread(task string) runFunc {
+	return func(ctx context.Context, c Call) (Value, error) {
+		p := briefPrompt.of(c.Problem)
+		c.Problem.Text = task
+		return c.write(ctx, p, hints(c.Input.Notes))
+	}
+}
+
+// attempt is a solution's vote.
+func (c Call) attempt(v Value) Attempt {
+	found := c.final(v.Text)
+	if !wellFormed(c.Problem, found) {
+		return Attempt{}
+	}
+	return Attempt{found, math.Pow(doubted, float64(len(c.doubts(v))))}
+}
+
+// attempts returns a copy of a solution's attempts, of which it is itself the first.
+func (c Call) attempts(v Value) []Attempt {
+	if v.Attempts == nil {
+		return []Attempt{c.attempt(v)}
+	}
+	return slices.Clone(v.Attempts)
+}
+
+// bestSupported returns the earliest attempt that the votes favour. Phrases support
+// each other as far as their words overlap.
+func (c Call) bestSupported(attempts []Attempt) Attempt {
+	support := func(a Attempt) (sum float64) {
+		for _, other := range attempts {
+			sum += other.Weight * c.Problem.Match(a.Answer, other.Answer)
+		}
+		if c.Problem.Kind == datasets.QA { // a doubtful phrase overlaps with sound ones
+			return sum * a.Weight
+		}
+		return sum
+	}
+	return slices.MaxFunc(attempts, func(a, b Attempt) int {
+		return cmp.Or(cmp.Compare(support(a), support(b)), cmp.Compare(a.Weight, b.Weight))
+	})
+}
