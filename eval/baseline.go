@@ -22,7 +22,7 @@ var baselines = map[string]string{
 	"direct":        "Direct",
 	"cot":           "ChainOfThought",
 	"program":       "Programmer",
-	"self-refine":   "ChainOfThought -> (Review -> Revise) * 3",
+	"self-refine":   "ChainOfThought -> (Review -> Refine) * 3",
 	SelfConsistency: "SelfConsistency",
 }
 
@@ -32,7 +32,7 @@ func baselineLibrary(tokens int) operators.Library {
 	if tokens > 0 {
 		vote = operators.SelfConsistency(operators.MaxSamples, tokens)
 	}
-	return slices.Concat(operators.Library{operators.Direct, operators.ChainOfThought, vote}, operators.Builtin())
+	return slices.Concat(operators.Library{operators.Direct, operators.ChainOfThought, operators.Refine, vote}, operators.Builtin())
 }
 
 // CheckBaseline fails unless a baseline has this name.

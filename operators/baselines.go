@@ -9,6 +9,14 @@ import (
 	"flowcanvas/executor"
 )
 
+// Refine is self-refinement's reviser: it reasons again, with the critique as a hint.
+var Refine = Operator{
+	Name: "Refine", Role: Reviser, Description: "reasons again", Reads: Solution | Critique, MaxCalls: writeCalls,
+	Run: step(func(ctx context.Context, c Call) (Value, error) {
+		return c.rewrite(ctx, reasonPrompt.of(c.Problem), hints(c.Input.Critique))
+	}),
+}
+
 // MaxSamples is the most solutions that [SelfConsistency] draws for one problem.
 const MaxSamples = 256
 

@@ -32,9 +32,9 @@ func revise(ctx context.Context, c Call) (Value, error) {
 		return reviseCode(ctx, c)
 	}
 	in.Attempts = c.attempts(in)
-	if in.Verdict == Failed && len(c.doubts(in)) == 0 {
+	if in.Verdict == Failed && !slices.Contains(c.doubts(in), in.Critique) {
 		if i := slices.Index(in.Attempts, c.attempt(in)); i >= 0 {
-			in.Attempts[i].Weight = opposed
+			in.Attempts[i].Weight *= opposed
 		}
 		// Only such an objection is a hint. Test's lead a small model astray, and it would copy Verify's answer.
 		if !strings.HasPrefix(in.Critique, otherMethod) {
