@@ -46,6 +46,9 @@ func passes(ctx context.Context, runner sandbox.Runner, task datasets.Task, code
 			return false, err
 		}
 	}
+	if task.Problem.Form == datasets.Function && task.Gold.Test != "" {
+		return passesApart(ctx, runner, task, code, reference)
+	}
 	return true, nil
 }
 

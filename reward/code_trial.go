@@ -125,7 +125,7 @@ func callTrial(p datasets.Problem, c datasets.Case) trial {
 			return run
 		},
 		passed: func(result sandbox.Result) bool {
-			return result.Finished && answer.SameResult(result.Stdout[strings.LastIndexByte(result.Stdout, '\n')+1:], c.Output)
+			return result.Finished && answer.SameResult(lastLine(result.Stdout), c.Output)
 		},
 	}
 }

@@ -40,7 +40,7 @@ CONTROL, RULESET = 3, 4  # in the server
 REQUEST, REPORT = 3, 4  # in a child
 CODE, CHECK = "<code>", "<check>"
 WARM = """bisect cmath collections copy datetime decimal fractions functools hashlib heapq
-itertools operator statistics string typing zlib"""
+itertools operator pickle statistics string typing zlib"""
 
 config: dict[str, Any] = json.loads(sys.argv[1])
 scratch = os.getcwd()
