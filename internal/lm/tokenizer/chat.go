@@ -27,7 +27,7 @@ var templateDate = time.Date(2024, time.July, 26, 0, 0, 0, 0, time.UTC)
 type Message struct{ Role, Content string }
 
 type chat struct {
-	template  *jinja.Template
+	template  template
 	variables map[string]jinja.Value
 	quoter    *strings.Replacer
 	endOfTurn int32
@@ -86,7 +86,7 @@ func (t *Tokenizer) render(msgs []Message) (string, error) {
 	}
 	variables := maps.Clone(t.variables)
 	variables["messages"] = jinja.NewList(list)
-	return t.template.RenderValues(variables)
+	return t.template.render(variables)
 }
 
 // encodeRendered tokenizes the template's output, in which the spelling of a
@@ -123,7 +123,7 @@ func (t *Tokenizer) loadChat(dir string) error {
 	}
 	// Jinja reads every line ending as a newline, and drops the last.
 	source = strings.TrimSuffix(strings.ReplaceAll(source, "\r\n", "\n"), "\n")
-	if t.template, err = jinja.Compile(source); err != nil {
+	if t.template, err = compileTemplate(source); err != nil {
 		return err
 	}
 

@@ -1,6 +1,7 @@
 package tokenizer
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,7 +48,7 @@ func readObject(path string) (map[string]gjson.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !gjson.ValidBytes(data) {
+	if !json.Valid(data) { // unlike gjson, it refuses nesting that would overflow the stack
 		return nil, fmt.Errorf("%s is not valid JSON", path)
 	}
 	return gjson.ParseBytes(data).Map(), nil
