@@ -47,7 +47,7 @@ type Advice struct {
 	Text    string   `json:"text,omitempty"`
 	Actions []string `json:"actions,omitempty"` // the opening words of each action that Text recommends
 	Weight  float64  `json:"-"`                 // how far a local designer leans towards them, in nats
-	Facts   []string `json:"facts,omitempty"`   // what the advisor's conditions were checked against
+	Outcome string   `json:"outcome,omitempty"` // of the workflow so far, in a word
 	// Node is where the advisor placed the designer, by its last action, and Label where the
 	// workflow's last stage would have. Either is empty if there is no such place.
 	Node  string `json:"node,omitempty"`

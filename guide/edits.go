@@ -1,6 +1,7 @@
 package guide
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,27 @@ type Edits struct {
 	DeleteNodes []string `json:"delete_nodes,omitempty"` // with their edges
 	AddNodes    []Node   `json:"add_nodes,omitempty"`
 	AddEdges    []Edge   `json:"add_edges,omitempty"`
+}
+
+func (edits Edits) String() string {
+	var parts []string
+	for _, link := range edits.DeleteEdges {
+		if !slices.ContainsFunc(edits.AddEdges, func(e Edge) bool { return link == Link{e.Source, e.Target} }) {
+			parts = append(parts, fmt.Sprintf("drop %s -> %s", link.Source, link.Target))
+		}
+	}
+	for _, id := range edits.DeleteNodes {
+		parts = append(parts, "drop "+id)
+	}
+	for _, e := range edits.AddEdges {
+		parts = append(parts, oneLine(fmt.Sprintf("%s -> %s [%s] %s %s", e.Source, e.Target, cmp.Or(e.Condition, "always"), e.Guidance, e.Pitfalls)))
+	}
+	for _, n := range edits.AddNodes {
+		if !slices.ContainsFunc(edits.AddEdges, func(e Edge) bool { return e.Target == n.ID }) {
+			parts = append(parts, "node "+n.ID)
+		}
+	}
+	return strings.Join(parts, "; ")
 }
 
 // Link stands for every edge from one node to another.

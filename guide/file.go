@@ -42,7 +42,7 @@ func Read(path string) (Graph, error) {
 
 // Decode is [Read] for a stream.
 func Decode(r io.Reader) (Graph, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(asUTF8(r), MaxFileBytes+1))
 	if err != nil {
 		return Graph{}, err
 	} else if len(data) > MaxFileBytes {
@@ -63,6 +63,8 @@ func Decode(r io.Reader) (Graph, error) {
 	}
 	return stored.sorted(), stored.checkShape()
 }
+
+func asUTF8(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 // decodeStrictly reads the value that data starts with, and refuses a misspelt key.
 func decodeStrictly(data []byte, v any) error {

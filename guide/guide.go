@@ -65,7 +65,7 @@ func (g *Guide) Version() string { return g.version }
 // Advise localises the designer, extracts the edges near it, and puts them into words.
 func (g *Guide) Advise(ctx context.Context, s env.Situation) (env.Advice, error) {
 	facts := factsOf(s)
-	advice := env.Advice{Facts: []string{string(facts.Kind), facts.Outcome}, Weight: g.settings.Weight}
+	advice := env.Advice{Outcome: facts.Outcome, Weight: g.settings.Weight}
 	var near [][]Edge
 	if g.graph != nil {
 		advice.Node, advice.Label = g.graph.Locate(lastAction(s.Steps)), g.graph.label(s.Graph)

@@ -67,8 +67,8 @@ func TestLocateTakesTheLongestRunOfOpeningWords(t *testing.T) {
 func TestNearGroupsEdgesByHop(t *testing.T) {
 	g := sketch("START > A ? math", "START > B ? qa", "START > C ? it is hard", "A > D ? fail", "A > C ? code", "D > E")
 	for want, got := range map[string][][]Edge{
-		"[[START -LEADS_TO-> A START -LEADS_TO-> C]]":                   g.Near(Start, 1, Facts{"math", unchecked}),
-		"[[START -LEADS_TO-> A START -LEADS_TO-> C] [A -LEADS_TO-> D]]": g.Near(Start, 2, Facts{"math", unchecked}),
+		"[[START -LEADS_TO-> A START -LEADS_TO-> C]]":                   g.Near(Start, 1, Facts{"math", Unchecked}),
+		"[[START -LEADS_TO-> A START -LEADS_TO-> C] [A -LEADS_TO-> D]]": g.Near(Start, 2, Facts{"math", Unchecked}),
 		"[]": g.Near("A", 2, Facts{"math", "pass"}),
 		"[[D -LEADS_TO-> E START -LEADS_TO-> B START -LEADS_TO-> C]]": g.Near("", 2, Facts{"qa", "pass"}),
 	} {

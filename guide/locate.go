@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"flowcanvas/actions"
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/env"
@@ -35,24 +34,12 @@ func lastAction(steps []env.Step) string {
 	return ""
 }
 
-// Appending returns the action that appends a stage.
-func Appending(stage canvas.Stage) string {
-	kinds := map[canvas.StageKind]actions.Kind{
-		canvas.Single: actions.Add, canvas.Parallel: actions.Parallel, canvas.Conditional: actions.Conditional, canvas.Loop: actions.Loop,
-	}
-	action := actions.Action{Kind: kinds[stage.Kind], Count: stage.Count, Position: actions.Append}
-	for _, node := range stage.Nodes {
-		action.Operators = append(action.Operators, node.Operator)
-	}
-	return action.String()
-}
-
 // label is where a designer would be that had built the workflow from left to right.
 func (g Graph) label(workflow canvas.Graph) string {
 	if len(workflow.Stages) == 0 {
 		return Start
 	}
-	return g.Locate(Appending(workflow.Stages[len(workflow.Stages)-1]))
+	return g.Locate(workflow.Stages[len(workflow.Stages)-1].Appending().String())
 }
 
 // Near returns the edges up to some hops from a node, grouped by hop, without those that
@@ -89,12 +76,13 @@ func (g Graph) Near(id string, hops int, facts Facts) (groups [][]Edge) {
 // The outcomes of a workflow that a condition may name, beside a checker's verdicts.
 const (
 	crashed   = "error"
-	unchecked = "unchecked"
+	Unchecked = "unchecked"
 )
 
 var (
-	kinds    = []datasets.Kind{datasets.Math, datasets.QA, datasets.Code, datasets.Choice, datasets.Label}
-	outcomes = []string{string(operators.Passed), string(operators.Failed), crashed, unchecked}
+	// Kinds are the kinds of task that a condition may name.
+	Kinds    = []datasets.Kind{datasets.Math, datasets.QA, datasets.Code, datasets.Choice, datasets.Label}
+	outcomes = []string{string(operators.Passed), string(operators.Failed), crashed, Unchecked}
 )
 
 // Facts are what code can check a condition against. They come from the canvas, so no text
@@ -111,7 +99,7 @@ func factsOf(s env.Situation) Facts {
 	case s.Output.Verdict != "":
 		return Facts{s.Kind, string(s.Output.Verdict)}
 	}
-	return Facts{s.Kind, unchecked}
+	return Facts{s.Kind, Unchecked}
 }
 
 // Meet checks a condition made of kinds of task and outcomes, such as "math or code and
@@ -126,7 +114,7 @@ func (f Facts) Meet(condition string) (met, checked bool) {
 		holds, open := false, false
 		for word := range strings.SplitSeq(clause, " or ") {
 			outcome := slices.Contains(outcomes, word)
-			if !outcome && !slices.Contains(kinds, datasets.Kind(word)) {
+			if !outcome && !slices.Contains(Kinds, datasets.Kind(word)) {
 				return false, false
 			}
 			holds, open = holds || word == string(f.Kind) || word == f.Outcome, open || outcome && f.Outcome == ""

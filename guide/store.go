@@ -66,10 +66,13 @@ type Entry struct {
 
 // Cost is the tokens that a round spent.
 type Cost struct {
-	Training   int64 `json:"training"`
-	Refiner    int64 `json:"refiner"`
-	Validation int64 `json:"validation"`
+	Training   int `json:"training"`
+	Refiner    int `json:"refiner"`
+	Validation int `json:"validation"`
 }
+
+// Total is the sum of the three.
+func (c Cost) Total() int { return c.Training + c.Refiner + c.Validation }
 
 var hashForm = regexp.MustCompile(`^[0-9a-f]{12}$`)
 
@@ -77,12 +80,15 @@ func (s Store) path(names ...string) string {
 	return filepath.Join(string(s), filepath.Join(names...))
 }
 
+// GraphPath is the file of the graph with a hash.
+func (s Store) GraphPath(hash string) string { return s.path(GraphsDir, hash+".json") }
+
 // Put keeps a graph under its hash.
 func (s Store) Put(g Graph) error {
 	if err := os.MkdirAll(s.path(GraphsDir), 0o700); err != nil {
 		return err
 	}
-	return Write(s.path(GraphsDir, g.Hash()+".json"), g)
+	return Write(s.GraphPath(g.Hash()), g)
 }
 
 // Graph reads the graph with a hash.
@@ -90,7 +96,7 @@ func (s Store) Graph(hash string) (Graph, error) {
 	if !hashForm.MatchString(hash) {
 		return Graph{}, fmt.Errorf("%.40q is not the hash of a graph", hash)
 	}
-	path := s.path(GraphsDir, hash+".json")
+	path := s.GraphPath(hash)
 	g, err := Read(path)
 	if err == nil && g.Hash() != hash {
 		err = fmt.Errorf("%s has been changed; to start from an edited graph, pass a copy to --graph", path)
@@ -106,14 +112,10 @@ func (s Store) SetHead(graph string, settings Settings) error {
 // Head reads the head and its graph, which is nil for the control. The error is
 // [fs.ErrNotExist] if the folder has no head.
 func (s Store) Head() (head Head, _ *Graph, _ error) {
-	data, err := os.ReadFile(s.path(HeadFile))
-	if err != nil {
+	if err := rundir.ReadJSON(s.path(HeadFile), &head, &head.Version, formatVersion); err != nil {
 		return head, nil, err
 	}
-	if err = json.Unmarshal(data, &head); err == nil {
-		err = errors.Join(rundir.CheckVersion(head.Version, formatVersion), head.Validate())
-	}
-	if err != nil {
+	if err := head.Validate(); err != nil {
 		return head, nil, fmt.Errorf("%s: %w", s.path(HeadFile), err)
 	} else if head.Graph == Control {
 		return head, nil, nil
@@ -125,36 +127,36 @@ func (s Store) Head() (head Head, _ *Graph, _ error) {
 	return head, &g, err
 }
 
-// History reads the entries, without a last line that a kill cut short.
-func (s Store) History() ([]Entry, error) {
-	entries, _, err := s.history()
-	return entries, err
+// wholeLines reads the history without a last line that a kill cut short.
+func (s Store) wholeLines() ([]byte, error) {
+	data, err := os.ReadFile(s.path(HistoryFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return data[:bytes.LastIndexByte(data, '\n')+1], err
 }
 
-func (s Store) history() (entries []Entry, size int64, _ error) {
-	data, err := os.ReadFile(s.path(HistoryFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, 0, err
-	}
-	data = data[:bytes.LastIndexByte(data, '\n')+1]
+// History reads the entries.
+func (s Store) History() (entries []Entry, err error) {
+	data, err := s.wholeLines()
 	for line := range bytes.Lines(data) {
 		var e Entry
 		if err = json.Unmarshal(line, &e); err == nil {
 			err = rundir.CheckVersion(e.Version, formatVersion)
 		}
 		if err != nil {
-			return nil, 0, fmt.Errorf("%s, line %d: %w", s.path(HistoryFile), len(entries)+1, err)
+			return nil, fmt.Errorf("%s:%d: %w", s.path(HistoryFile), len(entries)+1, err)
 		}
 		entries = append(entries, e)
 	}
-	return entries, int64(len(data)), nil
+	return entries, err
 }
 
 // Append adds an entry to the history.
 func (s Store) Append(e Entry) error {
-	_, size, err := s.history()
+	data, err := s.wholeLines()
 	if e.Version = formatVersion; err == nil {
-		_, err = rundir.AppendLines(s.path(HistoryFile), size, e)
+		_, err = rundir.AppendLines(s.path(HistoryFile), int64(len(data)), e)
 	}
 	return err
 }

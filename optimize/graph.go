@@ -96,19 +96,11 @@ func (r *Run) Chain(pieces ...string) canvas.Graph {
 	return g
 }
 
-var verbs = map[canvas.StageKind]actions.Kind{
-	canvas.Single: actions.Add, canvas.Parallel: actions.Parallel, canvas.Conditional: actions.Conditional, canvas.Loop: actions.Loop,
-}
-
 // Script writes the edits that build a graph on an empty canvas, one to a line.
 func Script(g canvas.Graph) string {
 	var lines []string
 	for _, stage := range (canvas.Graph{}).Then(g).Stages {
-		add := actions.Action{Kind: verbs[stage.Kind], Count: stage.Count, Position: actions.Append}
-		for _, node := range stage.Nodes {
-			add.Operators = append(add.Operators, node.Operator)
-		}
-		lines = append(append(lines, add.String()), Prompts(stage.Nodes)...)
+		lines = append(append(lines, stage.Appending().String()), Prompts(stage.Nodes)...)
 	}
 	return strings.Join(append(lines, string(actions.Finish)), "\n")
 }

@@ -1,10 +1,12 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"flowcanvas/env"
+	"flowcanvas/guide"
 )
 
 // steer returns what adds the advice's weight to the logits of the tokens that keep a turn on the way
@@ -37,4 +39,28 @@ func (r reading) leadsTo(action []string) bool {
 		return slices.Equal(r.words, action)
 	}
 	return len(r.words) <= len(action) && slices.Equal(r.words, action[:len(r.words)])
+}
+
+// SaveGuided makes a graph, or the control for nil, the head in a designer's folder, and returns their manifest.
+func SaveGuided(dir string, designer Manifest, graph *guide.Graph, settings guide.Settings) (Manifest, error) {
+	store, version := guide.Store(dir), guide.Control
+	if graph != nil {
+		if err := store.Put(*graph); err != nil {
+			return designer, err
+		}
+		version = graph.Hash()
+	}
+	if designer.Kind = GuidedKind; settings.Model != "" {
+		designer.Executors = []string{settings.Model}
+	}
+	return designer, store.SetHead(version, settings)
+}
+
+// readGuide follows the head, which a rollback may have moved since the manifest was written.
+func (s *Saved) readGuide() (err error) {
+	s.Guide, s.GuideGraph, err = guide.Store(s.Dir).Head()
+	if s.ID, s.Executors = fmt.Sprint(s.Guide), nil; s.Guide.Model != "" {
+		s.Executors = []string{s.Guide.Model}
+	}
+	return err
 }

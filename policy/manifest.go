@@ -84,6 +84,8 @@ func findSearched(dir string) (s Saved, err error) {
 		s.Graph = file.Graph
 	case SelectorKind:
 		s.Controller, err = readController(dir)
+	case GuidedKind:
+		err = s.readGuide()
 	}
 	return s, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"flowcanvas/canvas"
 	"flowcanvas/executor"
+	"flowcanvas/guide"
 	"flowcanvas/internal/lm"
 	"flowcanvas/internal/rundir"
 	"flowcanvas/operators"
@@ -59,6 +60,8 @@ type Saved struct {
 	Executors  []string
 	Graph      canvas.Graph // of a workflow
 	Controller Controller   // of a selector
+	Guide      guide.Head   // of a guided designer
+	GuideGraph *guide.Graph // nil for the control
 }
 
 // Local reports whether the policy has a model that runs in this process.

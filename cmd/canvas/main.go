@@ -44,6 +44,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		trainCommand(),
 		optimizeCommand(),
+		graphsCommand(),
 		evalCommand(),
 		gradeCommand(),
 		runCommand(),

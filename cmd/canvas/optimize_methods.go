@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/urfave/cli/v2"
 
@@ -24,8 +25,9 @@ type method struct {
 	flags    []cli.Flag // its own, which no other method accepts
 	proposes bool       // it calls the --optimizer
 	// check, if set, looks at the settings before anything is loaded.
-	check func(*cli.Context) error
-	build func(context.Context, *world) (optimize.Method, error)
+	check    func(*cli.Context) error
+	build    func(context.Context, *world) (optimize.Method, error)
+	conclude func(io.Writer) error // if set, adds to the closing summary
 }
 
 // plain is the build of a method that needs no model of its own.
@@ -35,13 +37,14 @@ func plain(search optimize.Method) func(context.Context, *world) (optimize.Metho
 
 func (o *optimization) allMethods() map[string]method {
 	return map[string]method{
-		"aflow":     {proposes: true, build: plain(aflow.Search)},
-		"adas":      {proposes: true, build: plain(adas.Search)},
-		"gepa":      {proposes: true, build: plain(gepa.Search)},
-		"bootstrap": {build: plain(bootstrap.Search)},
-		"prune":     {build: plain(prune.Search)},
-		"maas":      {build: o.maas},
-		"score-dpo": o.scoreDPO(),
+		"aflow":      {proposes: true, build: plain(aflow.Search)},
+		"adas":       {proposes: true, build: plain(adas.Search)},
+		"gepa":       {proposes: true, build: plain(gepa.Search)},
+		"bootstrap":  {build: plain(bootstrap.Search)},
+		"prune":      {build: plain(prune.Search)},
+		"maas":       {build: o.maas},
+		"score-dpo":  o.scoreDPO(),
+		"procedural": o.procedural(),
 	}
 }
 

@@ -79,6 +79,11 @@ func (o *optimization) conclude(c *cli.Context, r optimize.Result, data searchDa
 	if row("starting point", r.Start); r.Best.Candidate > 1 {
 		row(fmt.Sprintf("best of %d", r.Candidates), r.Best)
 	}
+	if conclude := o.methods[o.method].conclude; conclude != nil {
+		if err := conclude(out); err != nil {
+			return err
+		}
+	}
 	fmt.Fprintf(out, "\nIt used %d of %d tokens, and stopped because %s.\n", r.Tokens+r.Abandoned, r.Budget, stops[r.Stop])
 	if !r.Improved {
 		fmt.Fprintln(out, "Nothing beat the starting point.")

@@ -39,6 +39,7 @@ type options struct {
 	costFlag         string // names the rules' budget, since optimize has a --budget of its own
 	card             policy.Card
 	policies         map[string]policy.Saved // those that checkPolicy has passed
+	policyCalls      []string                // the executors that the policy being made calls by itself
 	otherExecutors   []string                // those that only one candidate's operators call
 }
 

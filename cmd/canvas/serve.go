@@ -8,6 +8,7 @@ import (
 
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
+	"flowcanvas/guide"
 	"flowcanvas/server"
 )
 
@@ -15,11 +16,12 @@ import (
 type service struct {
 	*options
 	listenOptions
+	guideOptions
 	episodeTokens int
 }
 
 func serveCommand() *cli.Command {
-	s := &service{options: newOptions(), listenOptions: newListenOptions("127.0.0.1:8000"), episodeTokens: 100_000}
+	s := &service{options: newOptions(), listenOptions: newListenOptions("127.0.0.1:8000"), guideOptions: newGuideOptions(), episodeTokens: 100_000}
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "offer the environment to other trainers, by OpenEnv's protocol",
@@ -27,7 +29,7 @@ func serveCommand() *cli.Command {
 CANVAS_TOKEN=$(openssl rand -hex 16) canvas serve --listen 0.0.0.0:8000 --executor ollama:qwen3`,
 		HideHelpCommand: true,
 		OnUsageError:    onUsageError,
-		Flags: slices.Concat(s.flags(), s.listenFlags(), []cli.Flag{
+		Flags: slices.Concat(s.flags(), s.listenFlags(), s.guideFlags("add advice to observations from the graph in this `FILE`, or a search's folder"), []cli.Flag{
 			intFlag(serving, &s.episodeTokens, "episode-tokens", "executor tokens that end an episode; 0 for no limit"),
 		}),
 		Before: s.resolve,
@@ -38,6 +40,9 @@ CANVAS_TOKEN=$(openssl rand -hex 16) canvas serve --listen 0.0.0.0:8000 --execut
 func (s *service) run(c *cli.Context) error {
 	if s.episodeTokens < 0 {
 		return usagef("episode-tokens cannot be negative")
+	}
+	if err := s.checkGuide(s.options); err != nil {
+		return err
 	}
 	at, err := s.bind(c)
 	if err != nil {
@@ -68,6 +73,9 @@ func (s *service) run(c *cli.Context) error {
 	}
 	if w.noCode != nil { // a designer trained here must be offered the same operators elsewhere
 		config.Card.Operators.Only = canvas.Names(s.library.WithoutSandbox())
+	}
+	if s.graph != nil || s.Model != "" { // a model alone is the no-graph control
+		e = e.WithAdvisor(guide.New(s.graph, s.Settings, w.pool))
 	}
 	config.Env = e.WithMaxTokens(s.episodeTokens)
 	srv, err := server.New(config)

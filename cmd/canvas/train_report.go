@@ -78,7 +78,7 @@ func (o *options) evalCommandLine(c *cli.Context, candidates, tests []string) st
 	for _, spec := range tests {
 		args = append(args, "--data", spec)
 	}
-	for _, spec := range o.library.Executors() {
+	for _, spec := range slices.Concat(o.library.Executors(), o.policyCalls) {
 		args = append(args, "--allow-executor", spec)
 	}
 	repeat := []string{

@@ -157,14 +157,6 @@ func (w *world) model(ctx context.Context, name string, precision lm.Precision, 
 
 // designer loads a saved designer, which plays greedily.
 func (w *world) designer(ctx context.Context, engine canvas.Engine, name string, saved policy.Saved) (eval.Candidate, error) {
-	model, err := w.model(ctx, saved.Base, saved.Precision, false)
-	if err != nil {
-		return eval.Candidate{}, err
-	}
-	adapter, err := model.LoadAdapter(saved.Adapter)
-	if err != nil {
-		return eval.Candidate{}, err
-	}
-	e, err := w.designerEnv(engine, saved.Card)
-	return eval.Candidate{Name: name, Policy: policy.NewDesigner(e, model.NewSampler(adapter), saved.Style)}, err
+	p, err := w.openDesigner(ctx, engine, saved)
+	return eval.Candidate{Name: name, Policy: p}, err
 }

@@ -28,6 +28,7 @@ type policyKind struct {
 
 var policyKinds = map[policy.Kind]policyKind{
 	policy.DesignerKind: {eval.Designed, (*world).openDesigner},
+	policy.GuidedKind:   {eval.Designed, (*world).openDesigner},
 	policy.WorkflowKind: {eval.Fixed, (*world).openWorkflow},
 	policy.SelectorKind: {eval.Selected, (*world).openSelector},
 }
@@ -98,18 +99,6 @@ func describePolicy(saved policy.Saved) (info eval.DesignerInfo, err error) {
 		err = nil
 	}
 	return info, err
-}
-
-func (w *world) openDesigner(ctx context.Context, engine canvas.Engine, saved policy.Saved) (policy.Policy, error) {
-	if saved.Local() && !w.dryRun {
-		c, err := w.designer(ctx, engine, "", saved)
-		return c.Policy, err
-	}
-	e, err := w.designerEnv(engine, saved.Card)
-	if saved.Local() {
-		return policy.Random{Env: e}, err
-	}
-	return policy.Remote{Env: e, Executor: w.pool, Spec: saved.Base}, err
 }
 
 // fixedEnv is where a policy that edits nothing runs some graphs.

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"flowcanvas/canvas"
+	"flowcanvas/executor"
+	"flowcanvas/guide"
+	"flowcanvas/internal/rundir"
+	"flowcanvas/optimize"
+	"flowcanvas/optimize/procedural"
+	"flowcanvas/policy"
+)
+
+// evolution is the state of the procedural method.
+type evolution struct {
+	*optimization
+	guideOptions
+	search          procedural.Search
+	policy, refiner string
+	frozen          policy.Saved
+}
+
+func (o *optimization) procedural() method {
+	e := &evolution{optimization: o, guideOptions: newGuideOptions(), refiner: "auto", search: procedural.Search{Mode: procedural.ExpertEvolve, Batch: 12}}
+	return method{
+		proposes: true, check: e.check, build: e.build,
+		conclude: func(out io.Writer) error { return printGuidance(out, o.out) },
+		flags: append(e.guideFlags("the expert graph: a `FILE`, or a search's folder (default: --workflow's steps, or a built-in graph)"),
+			floatFlag(guidance, &e.Weight, "advice-weight", "how far a local designer leans towards a recommended action, in nats"),
+			stringFlag(guidance, (*string)(&e.search.Mode), "mode", fmt.Sprint("one of ", procedural.Modes)),
+			stringFlag(guidance, &e.policy, "policy", "the designer to guide: a trained one's `DIR`, ollama:MODEL or openai:MODEL (default: --designer, untrained)"),
+			stringFlag(guidance, &e.refiner, "refiner", "json has the optimizer write edits, and menu has it choose one; auto means menu for a model in this process"),
+			intFlag(guidance, &e.search.Batch, "round-tasks", "training tasks in a round"),
+		),
+	}
+}
+
+func (e *evolution) check(c *cli.Context) (err error) {
+	switch {
+	case !slices.Contains(procedural.Modes, e.search.Mode):
+		return usagef("mode must be one of %v", procedural.Modes)
+	case !slices.Contains([]string{"auto", "json", "menu"}, e.refiner):
+		return usagef("refiner must be auto, json or menu")
+	case e.search.Batch < 1:
+		return usagef("round-tasks must be at least 1")
+	case e.path != "" && e.workflow != "":
+		return usagef("give --graph or --workflow, not both")
+	case e.search.Mode.FromSkeleton() && e.path+e.workflow != "":
+		return usagef("--mode %s starts from nothing, so it takes no --graph or --workflow", e.search.Mode)
+	}
+	if e.resume != "" { // the folder has its own copies, and the originals may have changed
+		if history, _ := guide.Store(e.resume).History(); len(history) > 0 && e.path != "" {
+			e.path = guide.Store(e.resume).GraphPath(history[0].Graph)
+		}
+		if exists(filepath.Join(e.resume, policy.ManifestFile)) && !executor.IsRemote(e.policy) {
+			e.frozen, err = policy.Find(e.resume, e.card)
+		}
+	}
+	if err == nil && e.frozen.Dir == "" {
+		err = e.findDesigner(c)
+	}
+	if err != nil {
+		return err
+	}
+	if e.workflow != "" {
+		e.graph = new(guide.Graph)
+		if *e.graph, err = procedural.FromWorkflow(e.start, canvas.Names(e.library)); err != nil {
+			return usagef("--workflow: %w", err)
+		}
+	}
+	if executor.IsRemote(e.frozen.Base) {
+		e.otherExecutors, e.policyCalls = append(e.otherExecutors, e.frozen.Base), []string{e.frozen.Base}
+	}
+	if e.Model != "" {
+		e.policyCalls = append(e.policyCalls, absoluteSpec(e.Model))
+	}
+	return e.checkGuide(e.options)
+}
+
+// findDesigner keeps how a saved designer writes, but the rules and the operators are the search's.
+func (e *evolution) findDesigner(c *cli.Context) (err error) {
+	switch e.policy = absolute(e.policy); {
+	case e.policy == "":
+		e.frozen.Base = e.designer
+	case executor.IsRemote(e.policy):
+		e.frozen.Base = e.policy
+		return asUsage(executor.CheckSpec(e.policy))
+	default:
+		if e.frozen, err = policy.Find(e.policy, e.card); err != nil {
+			return err
+		} else if !e.frozen.Local() || e.frozen.Kind != policy.DesignerKind && e.frozen.Kind != policy.GuidedKind {
+			return usagef("--policy %s holds no local designer to guide", e.policy)
+		}
+		if e.resume == "" { // or else they are among the saved settings
+			saved := e.override(c, e.frozen.Card)
+			e.card.Style, e.card.Precision = saved.Style, saved.Precision
+			replace(c, "designer", &e.frozen.Base, e.designer)
+			e.designer = e.frozen.Base
+		}
+		e.frozen.Base = e.designer
+	}
+	return nil
+}
+
+func (e *evolution) build(ctx context.Context, w *world) (optimize.Method, error) {
+	e.card.OneTurn = e.frozen.OneTurn // no flag of this command keeps it
+	e.frozen.Card = e.card
+	in, adapter, err := w.loadDesigner(ctx, e.frozen)
+	e.search.Expert, e.search.Guide = e.graph, e.Settings
+	e.search.Menu = e.refiner == "menu" || e.refiner == "auto" && !executor.IsRemote(e.optimizer)
+	e.search.Designer = procedural.Designer{In: in, Save: func(dir string) (policy.Manifest, error) {
+		manifest := policy.Manifest{Model: e.frozen.Base, Card: e.card.Current()}
+		if adapter == nil {
+			return manifest, nil
+		}
+		return manifest, adapter.Save(filepath.Join(dir, rundir.Adapter))
+	}}
+	return e.search.Run, err
+}
