@@ -20,14 +20,16 @@ const (
 
 // What the wording of a problem shows of its kind.
 var (
-	wantsCode    = regexp.MustCompile(asksToWrite + `(?:function|method)\b|\b(?:implement|write)\b.*\b(?:in python|python code)\b`)
+	wantsCode = regexp.MustCompile(asksToWrite + `(?:function|method)\b|\b(?:implement|write)\b.*\b(?:in python|python code)\b|` +
+		`\bfunction \w{2,}\(.*\) (?:must|should|that) return|(?m:^\s*def \w+\(.*:\s*(?:"""|'''|` + "```" + `))`)
 	wantsScript  = regexp.MustCompile(asksToWrite + `(?:program|(?:python|py) script)\b|-----Input-----`)
 	functionName = regexp.MustCompile("(?i)\\bfunction,? (?:(?:named|called) `?([a-z_]\\w*)|`?([a-z_]\\w*)\\()|\\bassert ([a-z_]\\w*)\\(")
 	optionList   = regexp.MustCompile(`(?ism)(?:^A[.:]|(?:^|\s)\(?A ?\))\s.*(?:^B[.:]|\s\(?B ?\))\s`)
 	formula      = regexp.MustCompile(`\\[a-z]{3}|\$[a-zA-Z][^$\s]*\$|\$[^$\n]*[=^_][^$\n]*\$|[\d)] ?[+*×÷^=] ?[-\d(a-z]|\d [-/x] \d|\d ?(?:%|percent) of \$?\d|\d (?:plus|minus|times|divided by) \d`)
 	quantity     = regexp.MustCompile(`(?i)\d+(?:[.,]\d+)*|\b(?:` + numberWords + `)\b`)
-	wantsNumber  = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|far|old|fast|tall|big)|calculate|compute|solve|simplify|evaluate|find|` +
-		`total|sum|product|average|difference|percent(?:age)?|probability|cost|price|profit|value|remainder|area|speed|weight|amount|number)\b`)
+	wantsNumber  = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|far|old|fast|tall|big)|calculate|compute|solve|simplify|evaluate|find|total|sum|product|` +
+		`average|difference|percent(?:age)?|probability|cost|price|profit|value|remainder|area|perimeter|distance|speed|weight|amount|number)s?\b`)
+	arithmetic  = regexp.MustCompile(`(?i)\b(?:integer|divisor|prime number|square root|factorial|digit)s?\b`)
 	sentenceEnd = regexp.MustCompile(`[.?!]\s+\S`)
 )
 
@@ -109,14 +111,14 @@ func guessKind(text string) Kind {
 	if ends := sentenceEnd.FindAllStringIndex(text, -1); ends != nil {
 		question = text[ends[len(ends)-1][1]-1:]
 	}
-	switch {
+	switch quantities := len(quantity.FindAllString(text, 2)); {
 	case optionList.MatchString(text) && !wantsScript.MatchString(text):
 		return Choice
-	case definition.MatchString(text) && strings.Contains(text, `"""`) || wantsCode.MatchString(text) || wantsScript.MatchString(text):
+	case wantsCode.MatchString(text) || wantsScript.MatchString(text):
 		return Code
 	case strings.Contains(text, "\nQuestion:"): // about the passage before it
 		return QA
-	case formula.MatchString(text) || wantsNumber.MatchString(question) && len(quantity.FindAllString(text, 2)) == 2:
+	case formula.MatchString(text) || quantities > 0 && arithmetic.MatchString(question) || quantities > 1 && wantsNumber.MatchString(question):
 		return Math
 	}
 	return QA

@@ -15,6 +15,8 @@ func TestPoseGoesByTheWording(t *testing.T) {
 		{Kind: Math, Text: "What is 15% of 80?"},
 		{Kind: Math, Text: `Simplify $\frac{x}{2x}$.`},
 		{Kind: Math, Text: "Ann has three bags of 12 plums. How many plums has she?"},
+		{Kind: Math, Text: "How many divisors has 196?"},
+		{Kind: Code, Text: "The function twice(n) must return 2 * n.", EntryPoint: "twice"},
 		{Kind: QA, Text: "How many moons does Mars have?"},
 		{Kind: QA, Text: "The bridge opened on 1932-05-01, and cost $5 or $6. Who built it?"},
 		{Kind: QA, Text: "Is vitamin A. better than vitamin B. for the eyes?"},
