@@ -4,33 +4,45 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
 // guessBytes is how much of each end of a problem is read for its kind.
 const guessBytes = 2000
 
-const (
-	numberWords = `two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|thirty|forty|fifty|hundred|dozen|half|twice|double|triple`
-	asksToWrite = `(?i)\b(?:write|implement|create|define|code)(?: me)? an? (?:[\w-]+ ){0,2}`
-)
+const asksToWrite = `\b(?:write|implement|create|define|code)(?: me)? an? (?:[\w-]+ ){0,2}`
 
-// What the wording of a problem shows of its kind.
+// A cue is wording that shows a problem's kind, in lower case.
+type cue struct {
+	needs   []string // any match holds one of these, and looking for them is much quicker
+	pattern *regexp.Regexp
+}
+
+func (c cue) in(text string) bool {
+	return slices.ContainsFunc(c.needs, func(part string) bool { return strings.Contains(text, part) }) && c.pattern.MatchString(text)
+}
+
 var (
-	wantsCode = regexp.MustCompile(asksToWrite + `(?:function|method)\b|\b(?:implement|write)\b.*\b(?:in python|python code)\b|` +
-		`\bfunction \w{2,}\(.*\) (?:must|should|that) return|(?m:^\s*def \w+\(.*:\s*(?:"""|'''|` + "```" + `))`)
-	wantsScript  = regexp.MustCompile(asksToWrite + `(?:program|(?:python|py) script)\b|-----Input-----`)
+	wantsFunction = cue{list("function, method, python, def "), regexp.MustCompile(asksToWrite + `(?:function|method)\b|` +
+		`\b(?:implement|write)\b.*\b(?:in python|python code)\b|\bfunction \w{2,}\(.*\) (?:must|should|that) return|` +
+		`(?m:^\s*def \w+\(.*:\s*(?:"""|'''|` + "```))")}
+	wantsScript = cue{list("program, script, -input-"), regexp.MustCompile(asksToWrite + `(?:program|python script)\b|-----input-----`)}
+	optionList  = cue{[]string{"b)", "b )", "\nb"}, regexp.MustCompile(`(?sm)(?:^a[.:]|(?:^|\s)\(?a ?\))\s.*(?:^b[.:]|\s\(?b ?\))\s`)}
+	formula     = cue{list(`\, $, +, *, ×, ÷, ^, =, -, /,  x , %, percent, plus, minus, times, divided`), regexp.MustCompile(
+		`\\[a-z]{3}|\$[a-z][^$\s]*\$|\$[^$\n]*[=^_][^$\n]*\$|[\d)] ?[+*×÷^=] ?[-\d(a-z]|\d [-/x] \d|\d ?(?:%|percent) of \$?\d|\d (?:plus|minus|times|divided by) \d`)}
+
+	numberWords = list("two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, twenty, thirty, forty, fifty, hundred, dozen, half, twice, double, triple")
+	// Questions with these words ask for a calculation, given one number or, for the others, two.
+	arithmeticWords = list("integer, divisor, factorial, digit")
+	amountWords     = list("many, much, long, far, old, fast, tall, big, calculate, compute, solve, simplify, evaluate, find, total, sum, product, " +
+		"average, difference, percent, percentage, probability, cost, price, profit, value, remainder, area, perimeter, distance, speed, weight, amount, number")
+
 	functionName = regexp.MustCompile("(?i)\\bfunction,? (?:(?:named|called) `?([a-z_]\\w*)|`?([a-z_]\\w*)\\()|\\bassert ([a-z_]\\w*)\\(")
-	optionList   = regexp.MustCompile(`(?ism)(?:^A[.:]|(?:^|\s)\(?A ?\))\s.*(?:^B[.:]|\s\(?B ?\))\s`)
-	formula      = regexp.MustCompile(`\\[a-z]{3}|\$[a-zA-Z][^$\s]*\$|\$[^$\n]*[=^_][^$\n]*\$|[\d)] ?[+*×÷^=] ?[-\d(a-z]|\d [-/x] \d|\d ?(?:%|percent) of \$?\d|\d (?:plus|minus|times|divided by) \d`)
-	quantity     = regexp.MustCompile(`(?i)\d+(?:[.,]\d+)*|\b(?:` + numberWords + `)\b`)
-	wantsNumber  = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|far|old|fast|tall|big)|calculate|compute|solve|simplify|evaluate|find|total|sum|product|` +
-		`average|difference|percent(?:age)?|probability|cost|price|profit|value|remainder|area|perimeter|distance|speed|weight|amount|number)s?\b`)
-	arithmetic  = regexp.MustCompile(`(?i)\b(?:integer|divisor|prime number|square root|factorial|digit)s?\b`)
-	sentenceEnd = regexp.MustCompile(`[.?!]\s+\S`)
 )
 
 // Pose makes a task, with no gold, of a problem as a person put it. Of the options, it
@@ -107,21 +119,40 @@ func guessKind(text string) Kind {
 	if len(text) > 2*guessBytes {
 		text = text[:guessBytes] + "\n" + text[len(text)-guessBytes:]
 	}
-	question := text
-	if ends := sentenceEnd.FindAllStringIndex(text, -1); ends != nil {
-		question = text[ends[len(ends)-1][1]-1:]
-	}
-	switch quantities := len(quantity.FindAllString(text, 2)); {
-	case optionList.MatchString(text) && !wantsScript.MatchString(text):
-		return Choice
-	case wantsCode.MatchString(text) || wantsScript.MatchString(text):
+	switch text = strings.ToLower(text); {
+	case wantsScript.in(text):
 		return Code
-	case strings.Contains(text, "\nQuestion:"): // about the passage before it
+	case optionList.in(text):
+		return Choice
+	case wantsFunction.in(text):
+		return Code
+	case strings.Contains(text, "\nquestion:"): // about the passage before it
 		return QA
-	case formula.MatchString(text) || quantities > 0 && arithmetic.MatchString(question) || quantities > 1 && wantsNumber.MatchString(question):
+	case asksForNumber(text) || formula.in(text):
 		return Math
 	}
 	return QA
+}
+
+// asksForNumber reports whether a text gives enough numbers for what its last sentence asks.
+func asksForNumber(text string) bool {
+	numbers, needed, ended := 0, math.MaxInt, false
+	for field := range strings.FieldsSeq(text) {
+		if ended {
+			needed = math.MaxInt
+		}
+		ended = strings.ContainsAny(field[len(field)-1:], ".?!")
+		word := strings.TrimFunc(field, unicode.IsPunct)
+		switch singular := strings.TrimSuffix(word, "s"); {
+		case strings.ContainsAny(word, "0123456789") || slices.Contains(numberWords, word):
+			numbers++
+		case slices.Contains(arithmeticWords, singular):
+			needed = 1
+		case slices.Contains(amountWords, singular):
+			needed = min(needed, 2)
+		}
+	}
+	return numbers >= needed
 }
 
 // guessCode fills in what the text of a code task shows: its form, its function and the examples of it.
@@ -132,7 +163,7 @@ func (p *Problem) guessCode() {
 		p.EntryPoint = cmp.Or(p.EntryPoint, strings.Join(m[1:], ""))
 	}
 	switch {
-	case p.EntryPoint == "" && wantsScript.MatchString(p.Text):
+	case p.EntryPoint == "" && wantsScript.in(strings.ToLower(p.Text)):
 		p.Form = Script
 	case p.EntryPoint != "" && p.Examples == nil:
 		if p.Examples = assertion.FindAllString(p.Text, maxDocExamples); p.Examples == nil {
