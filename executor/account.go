@@ -285,7 +285,8 @@ func (h hold) settle(s Spending) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.add(s)
-	if h.amount != (amount{}) {
+	capped := h.amount != amount{} // otherwise the record may lag, which spares each call a wait for the disk
+	if capped {
 		a.held, a.excess = a.held.plus(amount{-h.tokens, -h.dollars}), max(a.excess, s.Tokens-h.most)
 		if a.holds--; a.holds == 0 {
 			a.held = amount{} // whatever rounding has left
@@ -293,7 +294,7 @@ func (h hold) settle(s Spending) {
 		close(a.settled)
 		a.settled = make(chan struct{})
 	}
-	if a.path != "" && (a.used().plus(a.held).exceeds(a.covered) || time.Since(a.savedAt) > saveInterval) {
+	if a.path != "" && (capped && a.used().plus(a.held).exceeds(a.covered) || time.Since(a.savedAt) > saveInterval) {
 		_ = a.save(amount{}) // the next reservation, or Flush, meets the same failure and reports it
 	}
 }

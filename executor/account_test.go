@@ -144,3 +144,17 @@ func TestNothingIsSpentThatCannotBeRecorded(t *testing.T) {
 		t.Error("a request was sent")
 	}
 }
+
+func TestWithoutACapTheRecordIsNotWrittenForEachCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, a := t.TempDir(), NewAccount(nil)
+		if err := a.Record(dir); err != nil {
+			t.Fatal(err)
+		}
+		before := contents(t, dir)
+		flood(t, poolOf(t, "openai:m", &steady{tokens: 100}, PoolOptions{Account: a}), 0, 10)
+		if contents(t, dir) != before || a.Flush() != nil || !strings.Contains(contents(t, dir), `"tokens": 1000`) {
+			t.Error(contents(t, dir))
+		}
+	})
+}

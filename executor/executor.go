@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -78,7 +79,7 @@ func (r Request) ending() (func(text string) (string, bool), error) {
 	if r.Until == "" {
 		return func(text string) (string, bool) { return withoutThinking(text), false }, nil
 	}
-	re, err := regexp.Compile(r.Until)
+	re, err := endPattern(r.Until)
 	if err != nil {
 		return nil, fmt.Errorf("request's end pattern: %w", err)
 	}
@@ -89,6 +90,20 @@ func (r Request) ending() (func(text string) (string, bool), error) {
 		}
 		return text, false
 	}, nil
+}
+
+// endPatterns holds each Until that has been compiled. They come from operators, so they are few.
+var endPatterns sync.Map
+
+func endPattern(until string) (*regexp.Regexp, error) {
+	if re, known := endPatterns.Load(until); known {
+		return re.(*regexp.Regexp), nil
+	}
+	re, err := regexp.Compile(until)
+	if err == nil {
+		endPatterns.Store(until, re)
+	}
+	return re, err
 }
 
 // withoutThinking removes a leading <think> block. Its opening tag may have been in
