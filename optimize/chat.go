@@ -10,14 +10,16 @@ import (
 	"flowcanvas/executor"
 )
 
-// Chat opens a request for edits: the manual of the canvas, and the user's first turn.
-func (r *Run) Chat(user string) []executor.Message {
-	return []executor.Message{{Role: "system", Content: r.manual()}, {Role: "user", Content: user}}
-}
+// Chat is a request for edits: the manual of the canvas, and then [Dialogue]'s turns.
+func (r *Run) Chat(turns ...string) []executor.Message { return Dialogue(r.manual(), turns...) }
 
-// Turns continues a chat with a reply and the user's next turn.
-func Turns(reply, user string) []executor.Message {
-	return []executor.Message{{Role: "assistant", Content: reply}, {Role: "user", Content: user}}
+// Dialogue is a system message, and then the user's and the model's turns in alternation.
+func Dialogue(system string, turns ...string) []executor.Message {
+	messages := []executor.Message{{Role: "system", Content: system}}
+	for i, text := range turns {
+		messages = append(messages, executor.Message{Role: []string{"user", "assistant"}[i%2], Content: text})
+	}
+	return messages
 }
 
 // manual tells a proposer what the edits and the operators are.

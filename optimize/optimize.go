@@ -135,7 +135,7 @@ func newRun(job Job) (r *Run, err error) {
 		return nil, err
 	}
 	if job.Sampler != nil {
-		r.editor = policy.NewEditor(r.Env, job.Sampler)
+		r.editor = policy.NewEditor(r.Env, job.Sampler, Temperature)
 	}
 	r.log, err = openJournal(job.Dir)
 	return r, err

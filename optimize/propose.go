@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// Temperature is the optimizer's for edits. A greedy one would repeat a refused proposal for ever.
+	// Temperature is the optimizer's. A greedy one would repeat a refused proposal for ever.
 	Temperature = 1.0
 	// remoteTokens leaves a model on a server room to think before it answers.
 	remoteTokens = 2048
@@ -48,7 +48,8 @@ type Proposal struct {
 	Flaw      error // why it should be skipped: it is malformed, or has been validated already
 }
 
-// Propose asks the optimizer for edits to a graph. A model in this process can write only legal ones.
+// Propose asks the optimizer for edits to a graph. A model in this process can write only legal
+// ones, and cannot finish on a workflow that has been validated, which a small one would do most of the time.
 func (r *Run) Propose(ctx context.Context, messages []executor.Message, g canvas.Graph) (p Proposal, err error) {
 	var text string
 	if r.editor == nil {
@@ -57,7 +58,7 @@ func (r *Run) Propose(ctx context.Context, messages []executor.Message, g canvas
 		rng := rand.New(rand.NewPCG(r.Rand.Uint64(), 0))
 		text, err = r.ask(messages, func(s *Step) (executor.Reply, error) {
 			return r.meter.charge(executor.Request{Messages: messages, MaxTokens: policy.EditorTokens}.MostTokens(), func() (executor.Reply, error) {
-				reply, err := r.editor.Edit(ctx, messages, g, Temperature, rng)
+				reply, err := r.editor.Edit(ctx, messages, g, r.isNew, rng)
 				s.Paid = int64(reply.Tokens()) // no cache stands before it
 				return reply, err
 			})
@@ -73,6 +74,11 @@ func (r *Run) Propose(ctx context.Context, messages []executor.Message, g canvas
 	}
 	p.Change = strings.Join(edits, "\n")
 	return p, nil
+}
+
+func (r *Run) isNew(g canvas.Graph) bool {
+	g = r.Tidy(g)
+	return r.Solves(g) && r.Seen(r.Workflow(g)) == nil
 }
 
 var editWords = []actions.Kind{

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"flowcanvas/canvas"
-	"flowcanvas/executor"
 	"flowcanvas/operators"
 	"flowcanvas/optimize"
 )
@@ -38,7 +37,7 @@ func Search(ctx context.Context, r *optimize.Run) error {
 	}
 	for {
 		slices.SortStableFunc(archive, func(a, b optimize.Scored) int { return cmp.Compare(a.Reward, b.Reward) })
-		p, err := design(ctx, r, request(r, archive[max(0, len(archive)-shown):]))
+		p, err := design(ctx, r, request(archive[max(0, len(archive)-shown):]))
 		if err != nil {
 			return err
 		} else if p.Flaw != nil {
@@ -62,26 +61,25 @@ func seeds(r *optimize.Run) (graphs []canvas.Graph) {
 }
 
 // design asks for a workflow, and sends a flawed one back to be mended.
-func design(ctx context.Context, r *optimize.Run, chat []executor.Message) (p optimize.Proposal, err error) {
+func design(ctx context.Context, r *optimize.Run, turns []string) (p optimize.Proposal, err error) {
 	for range 1 + repairs {
-		if p, err = r.Propose(ctx, chat, canvas.Graph{}); err != nil || p.Flaw == nil {
+		if p, err = r.Propose(ctx, r.Chat(turns...), canvas.Graph{}); err != nil || p.Flaw == nil {
 			break
 		}
 		if err = r.Skip(p.Flaw); err != nil {
 			break
 		}
-		chat = append(chat, optimize.Turns(cmp.Or(p.Change, "..."), fmt.Sprintf("No good: %v. Write a different workflow, from an empty canvas.", p.Flaw))...)
+		turns = append(turns, p.Change+"\nfinish", fmt.Sprintf("No good: %v. Write a different workflow, from an empty canvas.", p.Flaw))
 	}
 	return p, err
 }
 
 // request shows the archive, worst first, as if the optimizer had written it. A small model
 // learns more from its own earlier turns than from a list.
-func request(r *optimize.Run, archive []optimize.Scored) []executor.Message {
-	const ask = "Write a new workflow that scores higher, from an empty canvas."
-	chat := r.Chat("Write a workflow, from an empty canvas.")
+func request(archive []optimize.Scored) []string {
+	turns := []string{"Write a workflow, from an empty canvas."}
 	for _, design := range archive {
-		chat = append(chat, optimize.Turns(optimize.Script(design.Graph), fmt.Sprintf("It scores %.0f. %s", 100*design.Reward, ask))...)
+		turns = append(turns, optimize.Script(design.Graph), fmt.Sprintf("It scores %.0f. Write a new workflow that scores higher, from an empty canvas.", 100*design.Reward))
 	}
-	return chat
+	return turns
 }

@@ -17,7 +17,22 @@ const (
 		"Work out what went wrong, and write an instruction that prevents it on other tasks too. Reply with the instruction only."
 	ask               = "Write a better instruction for all such tasks."
 	instructionTokens = 96
+	shots             = 3
 )
+
+// example is a made-up mistake and an instruction against it.
+type example struct{ task, reply, answer, instruction string }
+
+// examples show the form of a reply. Without them a small model goes on listing tasks. It mostly
+// rewords the last, so each request draws a few.
+var examples = []example{
+	{"Name the capital of Peru.", "Peru is a large country with many cities, such as Cusco.", "Lima", "Give exactly what the question asks for, and nothing else."},
+	{"How many minutes are there in 3 days?", "3 * 60 = 180", "4320", "Work through every step, and check each calculation."},
+	{"Ida met Tom, who owns the mill. Who owns the mill?", "Ida", "Tom", "Find the sentence that answers the question, and copy the answer from it."},
+	{"What is 15% of 80, plus 3?", "15% of 80 is 12.", "15", "Use every fact that the task gives."},
+	{"Is a whale a fish?", "It swims, so in some ways it may be one.", "no", "Keep it short, and end with a clear answer."},
+	{"Spell 'stop' backwards.", "STOP", "pots", "Read the task carefully, and follow it to the letter."},
+}
 
 // reflect has the optimizer write a node's new prompt from what it did in some trials.
 func reflect(ctx context.Context, r *optimize.Run, node canvas.Node, trials []optimize.Trial) (string, error) {
@@ -29,8 +44,13 @@ func reflect(ctx context.Context, r *optimize.Run, node canvas.Node, trials []op
 		}
 	}
 	fmt.Fprintf(&b, "The assistant %s. Its instruction: %s\n%s", op.Description, cmp.Or(node.Prompt, "none"), ask)
-	chat := []executor.Message{{Role: "system", Content: system}, {Role: "user", Content: b.String()}}
-	reply, err := r.Ask(ctx, executor.Request{Messages: chat, MaxTokens: instructionTokens, Temperature: 0.7})
+	var turns []string
+	for _, i := range r.Rand.Perm(len(examples))[:shots] {
+		e := examples[i]
+		turns = append(turns, fmt.Sprintf("Task: %s\nReply: %s\nWrong: the answer is %s\n\n%s", e.task, e.reply, e.answer, ask), e.instruction)
+	}
+	chat := optimize.Dialogue(system, append(turns, b.String())...)
+	reply, err := r.Ask(ctx, executor.Request{Messages: chat, MaxTokens: instructionTokens, Temperature: optimize.Temperature})
 	return strings.Trim(reply, "`\" \t\r\n"), err
 }
 

@@ -26,6 +26,7 @@ const (
 
 // Search runs until a lone solver is left.
 func Search(ctx context.Context, r *optimize.Run) error {
+	r.AcceptTies = true // each candidate is smaller than the last
 	wide := r.Chain(r.First(operators.Planner), cmp.Or(r.Vote(), r.First(operators.Solver)), r.Repair(), r.First(operators.Formatter))
 	last, err := r.BeginWith(ctx, wide)
 	if err != nil {
