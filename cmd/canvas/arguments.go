@@ -8,12 +8,17 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// configureWithArgument checks that a command has its one argument, and reads the flags
-// after it, where the library stops, and then the --config file.
+// configureWithArgument is [configureAfterArgument] for a command that must have one.
 func configureWithArgument(c *cli.Context, what string, config *string) error {
 	if c.Args().First() == "" {
 		return usagef("%s needs a %s; see --help", c.Command.Name, what)
 	}
+	return configureAfterArgument(c, what, config)
+}
+
+// configureAfterArgument reads the flags after a command's one argument, where the library
+// stops, and then the --config file.
+func configureAfterArgument(c *cli.Context, what string, config *string) error {
 	later := flag.NewFlagSet("", flag.ContinueOnError)
 	later.SetOutput(io.Discard)
 	for _, f := range c.Command.Flags {

@@ -44,7 +44,7 @@ canvas export --policy runs/mine --format hf --out merged`,
 		Flags: slices.Concat([]cli.Flag{
 			stringFlag(general, &e.format, "format", "yaml, json, mermaid or dot for a workflow; sft for the best episodes as chats; hf for the merged designer; schema for that of workflow files"),
 			stringFlag(general, &e.workflow, "workflow", "a workflow's `DSL`, or its YAML or JSON file"),
-			stringFlag(general, &e.policy, "policy", "the `DIR` of a run or a search; as a workflow, a designer is its best fixed one on the validation tasks of --data"),
+			stringFlag(general, &e.policy, "policy", "the `DIR` of a run or a search; as a workflow, a designer is its best fixed one on the validation tasks of --data (100 of each, unless --limit is given)"),
 			stringFlag(general, &e.out, "out", "a new `FILE`, or folder for hf (default: standard output)"),
 			intFlag(general, &e.candidates, "candidates", "try the `N` workflows that the designer builds most often"),
 			floatFlag(general, &e.minScore, "min-score", "the least that an episode's answer may score, for sft"),

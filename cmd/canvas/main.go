@@ -2,12 +2,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -18,8 +21,12 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 
 	app := &cli.App{
-		Name:                      "canvas",
-		Usage:                     "train and evaluate policies that design LLM workflows",
+		Name:    "canvas",
+		Usage:   "train and evaluate policies that design LLM workflows",
+		Version: version(),
+		Description: `canvas train --out runs/mine
+canvas eval --policy runs/mine --baseline cot --data starter
+canvas COMMAND --help`,
 		Commands:                  commands(),
 		DisableSliceFlagSeparator: true, // workflows and paths have commas in them
 		OnUsageError:              onUsageError,
@@ -51,7 +58,18 @@ func commands() []*cli.Command {
 		serveCommand(),
 		checkCommand(),
 		exportCommand(),
+		cacheCommand(),
+		completionCommand(),
 	}
+}
+
+// version is what Go took from git when it built the program.
+func version() string {
+	name := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		name = cmp.Or(info.Main.Version, name)
+	}
+	return fmt.Sprintf("%s (%s, %s/%s)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 // plainly replaces whatever Ctrl-C happened to cut short by the cause.

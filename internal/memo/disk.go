@@ -6,10 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 )
@@ -17,8 +15,9 @@ import (
 const (
 	formatVersion = 2
 	headerSize    = 5
-	shardCount    = 256  // a key's first byte picks its folder
-	blockSize     = 4096 // files take up whole blocks
+	shardCount    = 256    // a key's first byte picks its folder
+	blockSize     = 4096   // files take up whole blocks
+	unfinished    = "new-" // starts the name of a file that is being written
 )
 
 // header is the start of an entry's file: the version, then the CRC-32 of key and
@@ -87,7 +86,7 @@ func (d *disk) put(key Key, value []byte) {
 	}
 	shard.allowance -= cost
 
-	f, err := os.CreateTemp(dir, "new-")
+	f, err := os.CreateTemp(dir, unfinished)
 	if err != nil {
 		return
 	}
@@ -101,17 +100,8 @@ func onDisk(size int64) int64 { return max(1, (size+blockSize-1)/blockSize) * bl
 
 // trim removes a folder's oldest files until the rest fit in limit.
 func trim(dir string, limit int64) {
-	entries, _ := os.ReadDir(dir)
-	files := make([]fs.FileInfo, 0, len(entries))
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
-		}
-	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, file := range files {
-		if limit -= onDisk(file.Size()); limit < 0 {
-			os.Remove(filepath.Join(dir, file.Name()))
-		}
+	entries, _ := readShard(dir)
+	for _, entry := range Surplus(entries, limit, time.Time{}) {
+		_ = entry.Remove() // the next trim tries again
 	}
 }
