@@ -2,6 +2,7 @@ package env
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -134,8 +135,14 @@ func clip(text string, limit int) string {
 		}
 		text = string(runes)
 	}
+	if strings.ContainsAny(text, "<[") {
+		text = actionTag.ReplaceAllString(text, "$1 $2")
+	}
 	return inert(text)
 }
+
+// actionTag is broken up in outside text, or a designer that quoted it would take that action.
+var actionTag = regexp.MustCompile(`(?i)([<\[])(action[>\]])`)
 
 // inert breaks up chat-template markers such as <|im_end|>, which a tokenizer
 // would take for the end of the observation.

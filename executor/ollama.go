@@ -150,7 +150,7 @@ func ollamaRequest(model string, req Request) *api.ChatRequest {
 	if req.Temperature == 0 {
 		request.Options["top_k"] = 1 // the same reply, without sorting the vocabulary
 	}
-	for _, m := range req.Messages {
+	for _, m := range req.remoteMessages() {
 		request.Messages = append(request.Messages, api.Message{Role: m.Role, Content: m.Content})
 	}
 	return request

@@ -91,7 +91,7 @@ func (o *openAI) Complete(ctx context.Context, req Request) (Reply, error) {
 // max_tokens or a temperature.
 func (o *openAI) chat(ctx context.Context, req Request) ([]byte, error) {
 	for {
-		fields := map[string]any{"model": o.model, "messages": req.Messages, "seed": req.remoteSeed()}
+		fields := map[string]any{"model": o.model, "messages": req.remoteMessages(), "seed": req.remoteSeed()}
 		limitField := "max_tokens"
 		if o.wantsCompletionTokens.Load() {
 			limitField = "max_completion_tokens"
