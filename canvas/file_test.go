@@ -127,7 +127,7 @@ var mistakes = []struct {
 	{"workflow:\n- operator: Custom\n  promt: x", `3:3: no field "promt"; try "prompt"`, true},
 	{"workflow:\n- operator: Custom\n  prompt: {problem}", "3:11: prompt must be text", true},
 	{"workflow:\n- prompt: x", "2:3: operator is missing", true},
-	{"workflow:\n- paralel: [Custom, Custom]", `2:3: no field "paralel"; try "parallel"`, true},
+	{"workflow:\n- parallels: [Custom, Custom]", `2:3: no field "parallels"; try "parallel"`, true},
 	{"workflow:\n- [Custom, Custom]", `2:3: want an operator; for a list`, true},
 	{"workflow:\n- parallel: [Custom]", "2:3: a parallel stage cannot hold 1", true},
 	{"workflow:\n- parallel: [" + strings.Repeat("Custom,", MaxWidth+1) + "]", "2:3: a parallel stage may hold up to 8", true},
