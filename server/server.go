@@ -72,6 +72,7 @@ type Server struct {
 	sockets  sync.WaitGroup
 	draining chan struct{}   // closed at shutdown
 	work     context.Context // ends when the grace period does
+	records  bool            // a [Site]'s pages may ask for their episode's record
 }
 
 // New checks a configuration.

@@ -25,6 +25,9 @@ func (s *session) answer(ctx context.Context, message any) (*frame, *fault) {
 	if f != nil {
 		return nil, f
 	}
+	if in["type"] == "record" && s.server.records && s.episode != nil {
+		return &frame{"record", s.episode.Result()}, nil
+	}
 	var out outcome
 	switch in["type"] {
 	case "reset":
