@@ -40,4 +40,11 @@ install_programs() {
   export PATH=$PATH:$prefix/bin
 }
 
+# install_debian COMMAND PACKAGE installs a Debian package unless its command is there.
+install_debian() {
+  command -v "$1" >/dev/null && return
+  apt-get update -qq
+  apt-get install -qq -y --no-install-recommends "$2" >/dev/null
+}
+
 install_ollama() { install_programs ollama 'ollama=0.24.*=cpu*'; }

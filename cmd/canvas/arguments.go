@@ -19,6 +19,19 @@ func configureWithArgument(c *cli.Context, what string, config *string) error {
 // configureAfterArgument reads the flags after a command's one argument, where the library
 // stops, and then the --config file.
 func configureAfterArgument(c *cli.Context, what string, config *string) error {
+	switch args, err := arguments(c); {
+	case err != nil:
+		return err
+	case len(args) > 1:
+		return usagef("unexpected argument %q; %s takes one %s", args[1], c.Command.Name, what)
+	case *config == "":
+		return nil
+	}
+	return asUsage(applyFile(c, *config))
+}
+
+// arguments returns a command's arguments, and reads the flags among them.
+func arguments(c *cli.Context) (args []string, _ error) {
 	later := flag.NewFlagSet("", flag.ContinueOnError)
 	later.SetOutput(io.Discard)
 	for _, f := range c.Command.Flags {
@@ -30,15 +43,13 @@ func configureAfterArgument(c *cli.Context, what string, config *string) error {
 			define(name, "", func(value string) error { return c.Set(name, value) })
 		}
 	}
-	if err := later.Parse(c.Args().Tail()); err != nil {
-		return onUsageError(c, err, false)
-	} else if later.NArg() > 0 {
-		return usagef("unexpected argument %q; %s takes one %s", later.Arg(0), c.Command.Name, what)
+	for rest := c.Args().Slice(); len(rest) > 0; rest = later.Args() {
+		args = append(args, rest[0])
+		if err := later.Parse(rest[1:]); err != nil {
+			return nil, onUsageError(c, err, false)
+		}
 	}
-	if *config == "" {
-		return nil
-	}
-	return asUsage(applyFile(c, *config))
+	return args, nil
 }
 
 // only keeps the named flags.

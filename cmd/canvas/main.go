@@ -56,6 +56,7 @@ func commands() []*cli.Command {
 		gradeCommand(),
 		runCommand(),
 		serveCommand(),
+		viewCommand(),
 		checkCommand(),
 		exportCommand(),
 		cacheCommand(),
