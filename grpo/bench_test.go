@@ -15,11 +15,13 @@ import (
 
 	"flowcanvas/internal/kernel"
 	"flowcanvas/internal/lm"
+	"flowcanvas/internal/lm/lmtest"
 )
 
 var (
 	benchPrompt = flag.Int("prompt", 340, "BenchmarkGroupStep: tokens in the prompt")
 	benchGroup  = flag.Int("group", 8, "BenchmarkGroupStep: completions")
+	benchRandom = flag.Bool("generated", false, "BenchmarkGroupStep: random weights of the same shape, and no download")
 )
 
 // BenchmarkGroupStep is the step that bench/trl gives TRL: SmolLM2-135M-Instruct,
@@ -28,7 +30,11 @@ var (
 func BenchmarkGroupStep(b *testing.B) {
 	const length = 128
 	must(0, kernel.Use(cmp.Or(os.Getenv("CANVAS_KERNELS"), kernel.Name())))
-	model := must(lm.Load(b.Context(), "HuggingFaceTB/SmolLM2-135M-Instruct", lm.Options{Precision: lm.BF16, Training: true}))
+	name := "HuggingFaceTB/SmolLM2-135M-Instruct"
+	if *benchRandom {
+		name = lmtest.WriteSized(b, "llama", lmtest.Smol135M)
+	}
+	model := must(lm.Load(b.Context(), name, lm.Options{Precision: lm.BF16, Training: true}))
 	config, rng := Defaults(), rand.New(rand.NewPCG(1, 2))
 	l := must(NewLearner(config, must(model.NewAdapter(attentionLoRA(16), rng))))
 	text := strings.Repeat("A baker sells twelve loaves a day, and keeps three for the school. ", *benchPrompt)
