@@ -1,0 +1,5 @@
+# Every method gets these tasks and this budget: canvas optimize --config THIS_FILE --out runs/prune
+method: prune
+data: starter
+validation-tasks: 45
+budget: 250000
