@@ -58,21 +58,30 @@ func newTable(r io.Reader, separator rune) *csv.Reader {
 	return table
 }
 
-// findHeader returns the separator and line of the first row that has a column of heading.
-// Failing that, it takes the first that has several cells, so that an error can list them.
+// noSeparator is that of a table with one column, in whose cells a comma is only text.
+const noSeparator = '\x1f'
+
+// findHeader returns the separator and line of the first row that has a column of heading,
+// among others or else alone. Failing that, it takes the first that has several cells, so
+// that an error can list them.
 func findHeader(start []byte, heading []string) (separator rune, line int) {
 	separator = ','
 	best := 0
-	for _, candidate := range ",;\t|" {
+	for _, candidate := range ",;\t|" + string(noSeparator) {
 		table := newTable(bytes.NewReader(start), candidate)
 		for i := range maxTitleRows + 1 {
 			cells, err := table.Read()
-			if err != nil || filled(cells) < 2 {
+			if err != nil {
 				continue
 			}
 			rank := 1 + maxTitleRows - i
-			if slices.ContainsFunc(cells, func(cell string) bool { return slices.Contains(heading, columnName(cell)) }) {
+			switch named := slices.ContainsFunc(cells, func(cell string) bool { return slices.Contains(heading, columnName(cell)) }); {
+			case named && filled(cells) > 1:
+				rank += 2 * (1 + maxTitleRows)
+			case named && candidate == noSeparator:
 				rank += 1 + maxTitleRows
+			case filled(cells) < 2:
+				continue
 			}
 			if rank > best {
 				best, separator = rank, candidate

@@ -46,6 +46,7 @@ func TestPoseGoesByTheWording(t *testing.T) {
 func TestUngradedFiles(t *testing.T) {
 	for _, c := range []struct{ name, content, kinds string }{
 		{"one-column.csv", "question\nWhat is 2 + 2?\n\"Who, if anyone, wrote it?\"\n", "math qa"},
+		{"unquoted.csv", "Monday's\nQuestion\nOf 3, 4 and 5, what is the sum?\nWho; and why?\n", "math qa"},
 		{"empty-answers.csv", "question,answer\nWhat is 2 + 2?,\nWho wrote it?,\n", "math qa"},
 		{"some-answers.csv", "question,answer\nLegs of a cat?,4\nLegs of a hen?,\n", "math math"},
 		{"some-labels.csv", "text,label\na,x\nb,x\nc,y\nd,y\ne,\n", "label label label label label"},
