@@ -29,7 +29,7 @@ func mend(p datasets.Problem, v Value) Value {
 		return v
 	}
 	code := written
-	if last := defined[len(defined)-1]; !strings.Contains(code, "def "+p.EntryPoint+"(") && !strings.Contains(p.Text, last[0]) {
+	if last := defined[len(defined)-1]; p.EntryPoint != "" && !strings.Contains(code, "def "+p.EntryPoint+"(") && !strings.Contains(p.Text, last[0]) {
 		code = regexp.MustCompile(`([^.\w])`+last[1]+`\(`).ReplaceAllString(code, "${1}"+p.EntryPoint+"(")
 	}
 	for _, home := range forgotten {
