@@ -292,6 +292,9 @@ func (a *answering) candidate(ctx context.Context) (candidate eval.Candidate, se
 	}
 	if graph := entry.Workflow.Graph; graph.Size() > 0 {
 		setup.Workflow = &graph
+		if err := graph.Check(config.Engine.Library.WithoutSandbox()); err != nil && w.noCode != nil {
+			return candidate, setup, fmt.Errorf("the workflow runs code: %w", w.noCode)
+		}
 	}
 	candidate, err = entry.Make(config)
 	return candidate, setup, err

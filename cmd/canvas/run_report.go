@@ -71,7 +71,7 @@ func (a *answering) report(c *cli.Context, stopped error) error {
 	if unfinished != nil && a.out != "" {
 		if unfinished = howToContinue(c, a.out, unfinished); r.Waiting != nil {
 			n := r.Waiting[0].Number
-			unfinished = fmt.Errorf("%w\nAt a terminal that asks about each pause. Otherwise add --accept %d, --edit %[2]d=FILE or --reject %[2]d, or --accept all.", unfinished, n) //nolint:staticcheck // whole sentences
+			unfinished = fmt.Errorf("%w\nIt asks about each pause if it has a terminal. Or add --accept %d, --edit %[2]d=FILE or --reject %[2]d, or --accept all", unfinished, n)
 		}
 	}
 	return errors.Join(unfinished, err)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"flowcanvas/datasets"
 	"flowcanvas/executor"
+	"flowcanvas/internal/answer"
 	"flowcanvas/internal/sandbox"
 	"flowcanvas/operators"
 )
@@ -223,19 +225,27 @@ func (p place) govern(ctx context.Context, op operators.Operator, call operators
 		return op.Run(ctx, call)
 	}
 	named := slices.Contains(approve, op.Name)
-	g := &gate{Runtime: call.Runtime, place: p, requests: named && !op.NeedsSandbox, programs: named || guardsAllCode(approve)}
+	g := &gate{Runtime: call.Runtime, place: p, requests: named && !op.NeedsSandbox, programs: named || guardsAllCode(approve), edits: map[string]string{}}
 	call.Runtime = g
 	out, err := op.Run(ctx, call)
-	switch {
-	case errors.Is(err, errRejected):
+	if errors.Is(err, errRejected) {
 		return rejected(op.Role, call.Input), nil
-	case g.edited == "":
-	case p.problem.Kind == datasets.Code: // the program was the solution
-		out.Text, out.Code = g.edited, g.edited
-	case out.Code == g.written:
-		out.Code = g.edited
 	}
-	return out, err
+	return g.withEdits(out), err
+}
+
+// withEdits puts a person's program in place of the one that a value rests on, if they edited that one.
+func (g *gate) withEdits(v operators.Value) operators.Value {
+	switch p := g.problem; {
+	case len(g.edits) == 0:
+	case p.Kind != datasets.Code:
+		v.Code = cmp.Or(g.edits[v.Code], v.Code)
+	default: // the program is the solution
+		if edited := g.edits[answer.Program(p.Text, p.EntryPoint, p.Extract(v.Text))]; edited != "" {
+			v.Text, v.Code = edited, edited
+		}
+	}
+	return v
 }
 
 // rejected is the value of a node that was not allowed to act. A solver has no solution,
@@ -255,8 +265,8 @@ func rejected(role operators.Role, in operators.Value) operators.Value {
 type gate struct {
 	operators.Runtime
 	place
-	requests, programs bool   // which effects wait
-	written, edited    string // the latest program, and what it was changed to, if it was
+	requests, programs bool              // which effects wait
+	edits              map[string]string // what programs were changed to
 }
 
 func (g *gate) Complete(ctx context.Context, req executor.Request) (reply executor.Reply, err error) {
@@ -271,11 +281,11 @@ func (g *gate) Complete(ctx context.Context, req executor.Request) (reply execut
 
 func (g *gate) Run(ctx context.Context, program sandbox.Program) (result sandbox.Result, err error) {
 	if g.programs && strings.TrimSpace(program.Code) != "" {
-		g.written, g.edited = program.Code, ""
-		if program.Code, err = g.approved(RunProgram, g.written); err != nil {
+		written := program.Code
+		if program.Code, err = g.approved(RunProgram, written); err != nil {
 			return result, err
-		} else if program.Code != g.written {
-			g.edited = program.Code
+		} else if program.Code != written {
+			g.edits[written] = program.Code
 		}
 	}
 	return g.Runtime.Run(ctx, program)

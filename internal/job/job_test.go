@@ -16,7 +16,10 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
+	"flowcanvas/datasets"
+	"flowcanvas/env"
 	"flowcanvas/executor"
+	"flowcanvas/policy"
 )
 
 const branching = "[Custom, Programmer, Custom] -> ScEnsemble -> Verify ? Revise : done -> Format"
@@ -90,6 +93,34 @@ func TestAnOutageIsOneTasksAndAHaltStopsAll(t *testing.T) {
 	}
 	_, err := Replay(t.Context(), filepath.Join(dir, TraceFile))
 	check(t, err)
+}
+
+func TestAFunctionThatTheProblemDoesNotNameKeepsItsOwn(t *testing.T) {
+	task, err := datasets.Pose("Write a function that returns a number.", datasets.FileOptions{})
+	check(t, err)
+	if answers := run(t, new(world).start(t, "", "Programmer -> Test -> Format", []datasets.Task{task})).Answers(); !strings.HasPrefix(answers[0].Answer, "def f():") {
+		t.Errorf("%+v", answers)
+	}
+}
+
+type nagging struct{}
+
+func (nagging) Version() string { return "1" }
+
+func (nagging) Advise(_ context.Context, s env.Situation) (env.Advice, error) {
+	return env.Advice{Text: strings.Repeat("go on ", len(s.Steps))}, nil
+}
+
+func TestAGuidedDesignerReplaysWithoutItsGuide(t *testing.T) {
+	dir := t.TempDir()
+	j := new(world).start(t, dir, designerSpec, sums(1))
+	designer := j.Policy.(policy.Remote)
+	designer.Env = designer.Env.WithAdvisor(nagging{})
+	j.Policy = designer
+	run(t, j)
+	if _, err := Replay(t.Context(), filepath.Join(dir, TraceFile)); err != nil || !bytes.Contains(traceIn(t, dir), []byte("advice: go on go on")) {
+		t.Errorf("%v: %s", err, traceIn(t, dir))
+	}
 }
 
 func TestAJobStopsWhenItCannotRecord(t *testing.T) {
