@@ -44,6 +44,7 @@ func TestABatchKilledFiftyTimesAnswersEachTaskOnce(t *testing.T) {
 	const tasks, kills = 200, 50
 	var mu sync.Mutex
 	var finished map[string]bool // the calls in the trace when this process started
+	asked := map[string]bool{}
 	var countdown int
 	var kill func()
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -53,6 +54,7 @@ func TestABatchKilledFiftyTimesAnswersEachTaskOnce(t *testing.T) {
 		if finished[id] && r.Header.Get("Authorization") == "Bearer "+fmt.Sprint(len(finished)) { // not a dead process's
 			t.Errorf("a finished call was made again: %.300s", body)
 		}
+		asked[id] = true
 		if countdown--; countdown == 0 {
 			go kill()
 		}
@@ -87,7 +89,11 @@ func TestABatchKilledFiftyTimesAnswersEachTaskOnce(t *testing.T) {
 		mu.Lock()
 		finished, countdown = map[string]bool{}, requests
 		for _, call := range events(out, "call") {
-			finished[requestID(call.Get("request"))] = true
+			id := requestID(call.Get("request"))
+			if finished[id] || !asked[id] {
+				t.Errorf("recorded twice, or never made: %s", id)
+			}
+			finished[id] = true
 		}
 		cmd.Dir, cmd.Stdout, cmd.Env = dir, &stdout, []string{"OPENAI_BASE_URL=" + model.URL, "OPENAI_API_KEY=" + fmt.Sprint(len(finished))}
 		kill = func() { time.AfterFunc(moment, func() { _ = cmd.Process.Kill() }) }

@@ -43,14 +43,18 @@ def client_of(url, key=TOKEN):
 def test_completions_whole_and_streamed(listen, executor, tmp_path):
     client = client_of(listen("--no-store"))
     assert [model.id for model in client.models.list()] == ["canvas"]
-    reply = client.chat.completions.create(model="canvas", messages=[{"role": "system", "content": "Be exact."}, *QUESTION])
+    reply = client.chat.completions.create(
+        model="canvas", messages=[{"role": "system", "content": "Be exact."}, *QUESTION]
+    )
     openai.types.chat.ChatCompletion.model_validate(reply.to_dict())
     assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == ("42", "stop")
     assert reply.usage.total_tokens == 53 * len(executor.prompts)
     assert reply.canvas["workflow"] == "Custom -> Format"
     assert "Be exact." in executor.prompts[0]
 
-    with client.chat.completions.stream(model="any", messages=QUESTION, stream_options={"include_usage": True}) as stream:
+    with client.chat.completions.stream(
+        model="any", messages=QUESTION, stream_options={"include_usage": True}
+    ) as stream:
         whole = stream.get_final_completion()
     assert (whole.choices[0].message.content, whole.usage) == ("42", reply.usage)
     assert not list(tmp_path.iterdir())
