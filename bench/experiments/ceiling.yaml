@@ -1,4 +1,4 @@
-# What fixed workflows reach on the mix's validation data: canvas eval --config THIS_FILE
+# What fixed workflows reach on the mix's validation data.
 data: [gsm8k:validation, mbpp:validation, squad_v2:validation]
 limit: 120
 baseline: [direct, cot]
@@ -10,4 +10,3 @@ workflow:
   - Custom -> (Test -> Revise) * 6 -> Format
   - Custom -> (Revise -> Test) * 6 -> Format
   - "[AnswerGenerate, Custom, Programmer] -> ScEnsemble -> Format"
-out: evals/ceiling

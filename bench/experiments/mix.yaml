@@ -1,7 +1,6 @@
-# The headline experiment in docs/results.md: canvas train --config THIS_FILE
+# The headline run. It sees each task four times, so later steps are mostly served by the cache.
 data: [gsm8k:train, mbpp:train, squad_v2:train]
-steps: 80
-tasks: 6
-group: 6
+limit: 72
+steps: 96
+tasks: 9
 eval-tasks: 0
-out: runs/mix
