@@ -29,6 +29,7 @@ const (
 	idleOdds     = 0.01  // each added operator that cannot affect the answer
 	operatorOdds = 0.5   // each added operator
 	vainOdds     = 0.1   // anything but a plain add, unless it supplies control
+	loopOdds     = 2     // a loop, to make up for its first place not being kept for a checker
 )
 
 // Demonstrate returns one episode. Under the action mask each choice has the
@@ -98,6 +99,9 @@ func weigh(ep *env.Episode) odds {
 			if len(next.Words) > 0 {
 				share = endOdds / (endOdds + 1.0)
 			}
+			if len(next.Words) > 0 && words[0] == string(actions.Loop) {
+				share = 1 - share // or a loop that can stop would be too rare to learn about
+			}
 			after, _ := ep.Preview(action)
 			total = chance * share * leaning(actions.Kind(words[0]), now, after)
 			o[action+endMark], chance = total, chance*(1-share)
@@ -132,6 +136,8 @@ func leaning(verb actions.Kind, now, after reward.Structure) float64 {
 	controls := slices.Contains(now.Missing, reward.NeedControl) && !slices.Contains(after.Missing, reward.NeedControl)
 	if verb != actions.Add && !controls {
 		odds *= vainOdds
+	} else if verb == actions.Loop {
+		odds *= loopOdds
 	}
 	return odds
 }
