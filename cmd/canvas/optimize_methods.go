@@ -59,7 +59,7 @@ func (o *optimization) maas(ctx context.Context, w *world) (optimize.Method, err
 func (o *optimization) scoreDPO() method {
 	const heading = "score-dpo"
 	config := scoredpo.Config{Recipe: grpo.Defaults(), LoRA: lm.LoRA{Rank: 8, Alpha: 16, Targets: []string{"q_proj", "k_proj", "v_proj", "o_proj"}}}
-	config.Recipe.WarmSteps, config.Recipe.Rate = 30, 8e-4
+	config.Recipe.WarmSteps, config.Recipe.Rate = 30, 3e-4
 	config.OnWarm = func(step int, loss float64) { sayWarm(step, config.Recipe.WarmSteps, loss) }
 	return method{
 		flags: []cli.Flag{

@@ -1,6 +1,6 @@
 // Package scoredpo trains a designer as ScoreFlow does. In each round the designer writes
 // several workflows for each of some tasks without seeing them run. They are then scored, and
-// one epoch of Score-DPO prefers the better of every pair.
+// a few updates of Score-DPO prefer the better of every pair.
 package scoredpo
 
 import (
@@ -24,7 +24,8 @@ import (
 const (
 	tasks       = 24 // in a round
 	samples     = 8  // workflows for each, as in ScoreFlow
-	updateTasks = 3  // whose pairs make one update
+	updates     = 5  // in a round; the learning rate rises over the first round's
+	updateTasks = 4  // whose pairs make one update
 )
 
 // Config is what the method trains, and how.
@@ -45,6 +46,7 @@ type group struct {
 type trainer struct {
 	*optimize.Run
 	learner *grpo.Learner
+	updated int
 	card    policy.Card
 	writer  *policy.Designer // samples, and runs nothing
 	player  *policy.Designer // is greedy, and runs what it has written

@@ -35,19 +35,16 @@ func TestItLearnsThePlantedSolver(t *testing.T) {
 
 func TestLoss(t *testing.T) {
 	// One pair: −log σ(0.1·(1·2 − 1·(−3))).
-	if got, _ := loss([][]float64{{1, 0}}, []float64{2, -3}); math.Abs(got-0.4740770) > 1e-6 {
+	if got, _ := loss([]float64{1, 0}, []float64{2, -3}); math.Abs(got-0.4740770) > 1e-6 {
 		t.Errorf("one pair's loss is %v", got)
 	}
-	groups, ratios := [][]float64{{0.9, 0.1, 0.1, 0.5}, {0.3, 0.3}, {0, 1}}, []float64{1, -2, 0.5, 3, 4, 5, -1, 2}
-	value, slopes := loss(groups, ratios)
+	scores, ratios := []float64{0.9, 0.1, 0.1, 0.5, 0, 1}, []float64{1, -2, 0.5, 3, -1, 2}
+	value, slopes := loss(scores, ratios)
 	for i := range ratios {
 		moved := slices.Clone(ratios)
 		moved[i] += 1e-6
-		if after, _ := loss(groups, moved); math.Abs((after-value)/1e-6-slopes[i]) > 1e-6 {
+		if after, _ := loss(scores, moved); math.Abs((after-value)/1e-6-slopes[i]) > 1e-6 {
 			t.Errorf("slope %d is %v, and measures %v", i, slopes[i], (after-value)/1e-6)
 		}
-	}
-	if slopes[4] != 0 || slopes[5] != 0 {
-		t.Errorf("a tie has the slopes %v", slopes[4:6])
 	}
 }
