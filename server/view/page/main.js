@@ -47,7 +47,10 @@ async function show() {
   document.title = `${next.title} · canvas`;
   showFolders(app.folders);
   fill(main, next.content);
-  for (const current of document.querySelectorAll("nav [aria-current]")) current.parentElement.scrollLeft += current.getBoundingClientRect().left - 120; // narrow lists scroll
+  for (const current of document.querySelectorAll("nav [aria-current]")) { // on a narrow screen, these lists scroll
+    const left = (element) => element.getBoundingClientRect().left;
+    current.parentElement.scrollLeft += left(current) - left(current.parentElement) - 24;
+  }
 }
 
 async function poll() {

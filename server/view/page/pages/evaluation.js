@@ -41,7 +41,7 @@ const workflows = (result, color) => result.workflows?.map((w) => shareBar(dsl(w
 
 const failures = (folder) => (result, color) =>
   result.failure_analysis?.map(({ cause, count, examples }) => shareBar(
-    [cause, examples.map((e) => h("a.example", { href: link("episode", { folder: folder.path, task: e.task, sample: e.sample, candidate: result.name }), title: `${e.task_id}: ${e.said}` }, `task ${e.task + 1}`))],
+    [cause, examples.map((e) => h("a.example", { href: link("episode", { folder: folder.path, task: e.task, sample: e.sample, candidate: result.name }), title: `${e.task_id}: ${e.said}` }, `task ${e.task + 1}${e.sample ? `, sample ${e.sample + 1}` : ""}`))],
     count, result.episodes, color));
 
 function describe(report, folder, chart) {
