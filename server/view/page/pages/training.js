@@ -27,7 +27,7 @@ export async function trainingPage({ params, folder, app }) {
   const overlaid = new Set(params.getAll("with"));
   const loaded = new Map();
   const [head, legend, main, more, settings] = [h("div.stack"), h("div.legend", { role: "group", "aria-label": "Runs to overlay" }), h("div.charts"), h("div.charts"), h("div")];
-  const smoothing = h("input", { type: "range", min: 0, max: 0.99, step: 0.01, value: params.get("smoothing") ?? 0.6,
+  const smoothing = h("input", { type: "range", min: 0, max: 0.99, step: 0.01,
     oninput: () => charts.draw(+smoothing.value), onchange: () => remember({ smoothing: smoothing.value }) });
   const steps = rollouts(folder, +params.get("step"), () => charts.mark());
   const readAt = h("span.quiet.number");
@@ -77,6 +77,8 @@ export async function trainingPage({ params, folder, app }) {
   }
 
   const refresh = () => update().catch((error) => fill(head, heading(folder.name), failure(error)));
+  // A long run needs more smoothing to show its trend.
+  smoothing.value = params.get("smoothing") ?? Math.max(0.6, 1 - 50 / (await load(folder)).metrics.step.length);
   await update();
   return {
     title: folder.name, refresh, close: () => charts.close(),
