@@ -127,9 +127,13 @@ func (b browser) activate(selector, text string) {
 // seeInk waits until a chart has drawn in a series' colour.
 func (b browser) seeInk(series int) {
 	b.Helper()
-	b.await(`((canvas, colour) => canvas && new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)
-		.includes(parseInt("ff" + colour.match(/\w\w/g).reverse().join(""), 16)))
-		(document.querySelector(".chart canvas"), getComputedStyle(document.body).getPropertyValue("--series-%d"))`, series)
+	b.await(`((chart, colour) => {
+		if (!chart?.width) return false;
+		const copy = new OffscreenCanvas(chart.width, chart.height).getContext("2d"); // Chromium warns if one canvas is read often
+		copy.drawImage(chart, 0, 0);
+		const pixels = new Uint32Array(copy.getImageData(0, 0, chart.width, chart.height).data.buffer);
+		return pixels.includes(parseInt("ff" + colour.match(/\w\w/g).reverse().join(""), 16));
+	})(document.querySelector(".chart canvas"), getComputedStyle(document.body).getPropertyValue("--series-%d"))`, series)
 }
 
 // checkPage fails if text became elements, or if the page is wider than a phone.
