@@ -92,3 +92,6 @@ func crash(result sandbox.Result, err error) (string, error) {
 	}
 	return "The code fails: " + clip(result.Error), nil
 }
+
+// NewSandbox returns the confined Python in which operators and graders run code. Close it after use.
+func NewSandbox() *sandbox.Sandbox { return sandbox.New() }
