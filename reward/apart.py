@@ -4,6 +4,9 @@ A sandboxed program's check loads this and calls one step. `record` and `replay`
 run the test with trusted code alone. `answer` runs untrusted code, and never sees the test.
 """
 
+# It exists to run tests and code, and passes on whatever they raise.
+# ruff: noqa: BLE001, S102
+
 from __future__ import annotations
 
 import ast

@@ -73,7 +73,7 @@ func (r *Report) breakEven() *int {
 	if !(saving > 0) {
 		return nil
 	}
-	return new(int(math.Ceil(float64(r.Cost.Total()) / saving)))
+	return new(max(int(math.Ceil(float64(r.Cost.Total())/saving)), 1))
 }
 
 // measureControls scores the designer with no advice, and with the guidance call but no
