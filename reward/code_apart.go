@@ -2,7 +2,6 @@ package reward
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"strings"
 
@@ -11,10 +10,7 @@ import (
 	"flowcanvas/internal/sandbox"
 )
 
-//go:embed apart.py
-var apartSource string
-
-// apart runs the steps of apart.py for one task. After an error it runs nothing more.
+// apart runs the steps of the sandbox's module canvas_apart for one task. After an error it runs nothing more.
 type apart struct {
 	runner sandbox.Runner
 	task   datasets.Task
@@ -42,7 +38,7 @@ func passesApart(ctx context.Context, runner sandbox.Runner, task datasets.Task,
 	satisfy := func(answers string) bool {
 		return a.run(ctx, trusted, "replay", test, answer.Quote(calls), answer.Quote(answers)).Ended()
 	}
-	if satisfy(answers(code)) {
+	if given := answers(code); given == expected || satisfy(given) {
 		return true, nil
 	}
 	if reference != "" {
@@ -58,8 +54,7 @@ func (a *apart) run(ctx context.Context, code, step string, args ...string) (res
 	}
 	program := testTrial(a.task.Problem, a.task.Gold.Test).program(code)
 	program.Timeout *= patience
-	program.Check = fmt.Sprintf("exec(%s, _canvas := {})\n_canvas[%q](globals(), %s, %s)",
-		answer.Quote(apartSource), step, answer.Quote(a.task.Problem.EntryPoint), strings.Join(args, ", "))
+	program.Check = fmt.Sprintf("__import__('canvas_apart').%s(globals(), %s, %s)", step, answer.Quote(a.task.Problem.EntryPoint), strings.Join(args, ", "))
 	result, a.err = a.runner.Run(ctx, program)
 	return result
 }

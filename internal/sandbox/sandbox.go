@@ -49,6 +49,9 @@ func wallLimit(timeout time.Duration) time.Duration { return 2*time.Second + 10*
 //go:embed server.py
 var serverSource string
 
+//go:embed apart.py
+var apartSource string
+
 var errClosed = errors.New("the Python sandbox is closed")
 
 // Sandbox is a [Runner] that confines each program. Make one with [New].
@@ -113,7 +116,7 @@ func (s *Sandbox) Identity(ctx context.Context) (string, error) {
 	if err := s.Check(ctx); err != nil {
 		return "", err
 	}
-	digest := sha256.Sum256(fmt.Append(nil, serverSource, s.python.packages(), stackImports,
+	digest := sha256.Sum256(fmt.Append(nil, serverSource, apartSource, s.python.packages(), stackImports,
 		DefaultTimeout, wallLimit(DefaultTimeout), defaultMemory, stackMemory, DefaultOutput, maxFileSize,
 		maxDisk, maxFiles, maxOpenFiles, maxThreads))
 	return fmt.Sprintf("sandbox 1, Python %s, %s/%s, %x",

@@ -51,9 +51,10 @@ func startServer(python *interpreter, stack Stack) (_ *server, err error) {
 	defer rules.ruleset.Close()
 	config, err := json.Marshal(struct {
 		confinement
+		Apart               string
 		Path, Imports       []string
 		FileSize, OpenFiles int
-	}{rules, python.Path, stackImports[stack], maxFileSize, maxOpenFiles})
+	}{rules, apartSource, python.Path, stackImports[stack], maxFileSize, maxOpenFiles})
 	if err != nil {
 		return nil, err
 	}

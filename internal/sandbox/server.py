@@ -40,7 +40,7 @@ CONTROL, RULESET = 3, 4  # in the server
 REQUEST, REPORT = 3, 4  # in a child
 CODE, CHECK = "<code>", "<check>"
 WARM = """bisect cmath collections copy datetime decimal fractions functools hashlib heapq
-itertools operator pickle statistics string typing zlib"""
+itertools operator statistics string typing zlib"""
 
 config: dict[str, Any] = json.loads(sys.argv[1])
 scratch = os.getcwd()
@@ -322,6 +322,8 @@ if __name__ == "__main__":
     os.umask(0o077)
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    apart = sys.modules["canvas_apart"] = types.ModuleType("canvas_apart")
+    exec(config["Apart"], vars(apart))  # noqa: S102
     if config.get("Confined"):
         run()
     serve()

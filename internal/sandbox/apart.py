@@ -1,7 +1,8 @@
 """Runs a function's test and its code in separate processes, in three steps.
 
-A sandboxed program's check loads this and calls one step. `record` and `replay`
-run the test with trusted code alone. `answer` runs untrusted code, and never sees the test.
+The fork server loads this as canvas_apart, and a program's check calls one step.
+`record` and `replay` run the test with trusted code alone. `answer` runs untrusted code, and
+never sees the test.
 """
 
 # It exists to run tests and code, and passes on whatever they raise.
@@ -105,7 +106,7 @@ def only_asserts(test: ast.Module) -> bool:
 
 
 def record(module: dict[str, Any], entry: str, test: str, solved: bool) -> None:
-    """Send the test's imports and calls, and what it expects of them if the module has no solution."""
+    """Send the test's imports and calls, and the module's results or, if it has no solution, the expected ones."""
     calls: list[bytes] = []
     expected: list[tuple[str, bytes]] = []
 
@@ -117,7 +118,10 @@ def record(module: dict[str, Any], entry: str, test: str, solved: bool) -> None:
     def recorder(*args: Any, **kwargs: Any) -> Any:
         calls.append(pickle.dumps((args, kwargs), 4))
         unpack(calls[-1])  # they must be plain data
-        return module[entry](*args, **kwargs) if solved else Agreeable()
+        if not solved:
+            return Agreeable()
+        expected.append(("", pack(module[entry](*args, **kwargs))))
+        return unpack(expected[-1][1])
 
     tree = ast.parse(test)
     assert solved or only_asserts(tree)
