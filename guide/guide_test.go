@@ -23,15 +23,16 @@ var task = datasets.Task{ID: "t", Problem: datasets.Problem{Kind: datasets.Math,
 
 // model always gives one reply, and keeps what it was asked.
 type model struct {
-	reply string
-	err   error
-	asked []executor.Request
+	reply     string
+	err       error
+	truncated bool
+	asked     []executor.Request
 }
 
 func (*model) Identity() string { return "model" }
 func (m *model) Complete(_ context.Context, req executor.Request) (executor.Reply, error) {
 	m.asked = append(m.asked, req)
-	return executor.Reply{Text: m.reply, PromptTokens: 9, OutputTokens: 1, Dollars: 0.5}, m.err
+	return executor.Reply{Text: m.reply, PromptTokens: 9, OutputTokens: 1, Dollars: 0.5, Truncated: m.truncated}, m.err
 }
 
 func advised(a env.Advisor) *env.Env {
@@ -140,6 +141,9 @@ func TestAFailedGuidanceCallIsAnOutage(t *testing.T) {
 	ep, _, err := advised(New(&g, Settings{Model: "openai:m", Hops: 1, Window: 1}, &model{err: executor.ErrHalted})).Start(t.Context(), task)
 	if !errors.Is(err, executor.ErrHalted) || ep.Result().Stop != env.Outage {
 		t.Errorf("%v, %+v", err, ep.Result())
+	}
+	if _, _, err := advised(New(&g, Settings{Model: "openai:m", Hops: 1, Window: 1}, &model{truncated: true})).Start(t.Context(), task); err == nil {
+		t.Error("a reply that was all thinking passed for advice")
 	}
 }
 

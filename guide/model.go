@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	adviceTokens = 128 // for the paper's 80 words
+	adviceTokens = 128  // for the paper's 80 words
+	remoteTokens = 1024 // leaves a model on a server room to think
 	adviceEnd    = `(?im)^\W*avoid\b.*\w.*\n`
 	advisorRole  = `You advise a designer on its next edit. Where a procedure is given, follow it unless the steps show that it is failing.
 Reply in under 80 words, as two lines:
@@ -61,14 +62,21 @@ func (g *Guide) ask(ctx context.Context, s env.Situation, near [][]Edge, advice 
 	if g.graph != nil {
 		example += exampleProcedure
 	}
+	tokens := adviceTokens
+	if executor.IsRemote(g.settings.Model) {
+		tokens = remoteTokens
+	}
 	reply, err := g.executor.Complete(ctx, executor.Request{
-		Executor: g.settings.Model, MaxTokens: adviceTokens, Until: adviceEnd,
+		Executor: g.settings.Model, MaxTokens: tokens, Until: adviceEnd,
 		Messages: []executor.Message{
 			{Role: "system", Content: advisorRole + s.Instructions},
 			{Role: "user", Content: example}, {Role: "assistant", Content: exampleReply},
 			{Role: "user", Content: b.String()},
 		},
 	})
+	if err == nil && reply.Truncated && strings.TrimSpace(reply.Text) == "" {
+		err = fmt.Errorf("the model used its %d tokens before it gave any advice", tokens)
+	}
 	advice.Text, advice.Actions = reply.Text, recommendation(reply.Text)
 	advice.Tokens, advice.Dollars, advice.Elapsed = reply.Tokens(), reply.Dollars, reply.Elapsed
 	return advice, err

@@ -56,7 +56,9 @@ func (e *evolution) check(c *cli.Context) (err error) {
 		return usagef("--mode %s starts from nothing, so it takes no --graph or --workflow", e.search.Mode)
 	}
 	if e.resume != "" { // the folder has its own copies, and the originals may have changed
-		if history, _ := guide.Store(e.resume).History(); len(history) > 0 && e.path != "" {
+		if history, err := procedural.Resumable(guide.Store(e.resume)); err != nil {
+			return err
+		} else if len(history) > 0 && e.path != "" {
 			e.path = guide.Store(e.resume).GraphPath(history[0].Graph)
 		}
 		if exists(filepath.Join(e.resume, policy.ManifestFile)) && !executor.IsRemote(e.policy) {

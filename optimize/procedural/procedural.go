@@ -103,13 +103,20 @@ func (search Search) Run(ctx context.Context, r *optimize.Run) error {
 	return nil
 }
 
+// Resumable returns a search's history, or an error if going on would undo a rollback.
+func Resumable(store guide.Store) ([]guide.Entry, error) {
+	history, err := store.History()
+	if slices.ContainsFunc(history, func(e guide.Entry) bool { return e.Verdict == guide.RolledBack }) {
+		return nil, fmt.Errorf("this search was rolled back, so it cannot be resumed; start another with --graph %s", store)
+	}
+	return history, err
+}
+
 // begin scores the starting graph, and then the controls.
 func (s *state) begin(ctx context.Context) error {
-	stored, err := s.store.History()
+	stored, err := Resumable(s.store)
 	if s.stored = len(stored); err != nil {
 		return err
-	} else if slices.ContainsFunc(stored, func(e guide.Entry) bool { return e.Verdict == guide.RolledBack }) {
-		return errors.New("this search was rolled back, so it cannot be resumed; start another from its head, with --graph")
 	}
 	switch {
 	case s.Mode.FromSkeleton():
