@@ -38,6 +38,8 @@ type rowReader struct {
 	limits
 	encoding encoding.Encoding // of text without a byte-order mark; nil means UTF-8
 	heading  []string          // a table's header has one of these columns
+	// rawLine, if set, takes the lines of a JSONL file as they are, in place of their rows.
+	rawLine func([]byte) error
 }
 
 // place is where a row is in its file.
@@ -67,10 +69,14 @@ func (rr rowReader) read(path string, use rowFunc) error {
 		return err
 	}
 	defer file.Close()
-	var r io.Reader = file
+	return rr.readFrom(file, path, use)
+}
+
+// readFrom is read for a file that is open. It hands over each line of JSONL as soon as it has come.
+func (rr rowReader) readFrom(r io.Reader, path string, use rowFunc) (err error) {
 	name, zipped := strings.CutSuffix(strings.ToLower(path), ".gz")
 	if zipped {
-		if r, err = gzip.NewReader(file); err != nil {
+		if r, err = gzip.NewReader(r); err != nil {
 			return fmt.Errorf("%s is not a gzip file: %w", path, err)
 		}
 	}
@@ -81,8 +87,8 @@ func (rr rowReader) read(path string, use rowFunc) error {
 	case ".xlsx", ".xls", ".ods", ".numbers":
 		return fmt.Errorf("%s is a workbook; save its sheet as CSV", path)
 	}
-	text := rr.text(r)
-	start, err := text.Peek(text.Size())
+	text, mayBeTable := rr.text(r), ending == ".csv" || ending == ".tsv" || ending == ".txt" // spreadsheets name tab-separated text .txt
+	start, err := peek(text, mayBeTable)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -91,13 +97,16 @@ func (rr rowReader) read(path string, use rowFunc) error {
 		r, start = macLines(text), bytes.ReplaceAll(start, []byte("\r"), []byte("\n"))
 	}
 	switch opens := func(bracket string) bool { return bytes.HasPrefix(bytes.TrimSpace(start), []byte(bracket)) }; {
-	case ending == ".csv" || ending == ".tsv" || ending == ".txt" && !opens("{"): // spreadsheets name tab-separated text .txt
+	case mayBeTable && (ending != ".txt" || !opens("{")):
 		separator, line := findHeader(start, rr.heading)
 		return tableRows(r, place{file: path, line: line, separator: separator}, use)
 	case ending == ".json" || opens("["):
 		return jsonRows(r, path, use)
 	}
 	return rr.eachLine(r, path, func(line []byte, at place) error {
+		if rr.rawLine != nil {
+			return rr.rawLine(line)
+		}
 		r, err := decodeRow(line)
 		if err != nil {
 			return err
@@ -110,6 +119,15 @@ func (rr rowReader) read(path string, use rowFunc) error {
 func (rr rowReader) text(r io.Reader) *bufio.Reader {
 	decoder := unicode.BOMOverride(cmp.Or(rr.encoding, encoding.Nop).NewDecoder())
 	return bufio.NewReaderSize(rr.bounded(transform.NewReader(r, decoder)), 64<<10)
+}
+
+// peek returns as much of the start of text as its buffer holds. Unless all of that is
+// wanted, it waits for no more than a line that is not blank.
+func peek(text *bufio.Reader, all bool) (start []byte, err error) {
+	for err == nil && len(start) < text.Size() && (all || !bytes.ContainsRune(bytes.TrimLeft(start, " \t\r\n"), '\n')) {
+		start, err = text.Peek(max(len(start)+1, text.Buffered()))
+	}
+	return start, err
 }
 
 // macLines turns the carriage returns that end a Macintosh file's lines into line feeds.
@@ -138,11 +156,11 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-// EachLine calls use with each line of r that is not blank. It honours a byte-order
-// mark, and puts name and the line's number before any error.
-func EachLine(r io.Reader, name string, use func(line []byte) error) error {
-	rr := rowReader{limits: userLimits}
-	return rr.eachLine(rr.text(r), name, func(line []byte, _ place) error { return use(line) })
+// EachRow calls use with each row of r as JSON, which is not checked if r is JSONL. The format
+// goes by name, as for a file of tasks, and the row's place is put before any error.
+func EachRow(r io.Reader, name string, use func(row []byte) error) error {
+	rr := rowReader{limits: userLimits, heading: problemColumns, rawLine: use}
+	return rr.readFrom(r, name, func(r row, _ place) error { return use([]byte(jsonText(r))) })
 }
 
 func (l limits) eachLine(r io.Reader, name string, use func([]byte, place) error) error {

@@ -43,7 +43,7 @@ func readRows(path string) (rows []row, err error) {
 		return nil, err
 	}
 	defer f.Close()
-	err = datasets.EachLine(f, path, func(line []byte) error {
+	err = datasets.EachRow(f, path, func(line []byte) error {
 		rows = append(rows, row{})
 		return json.Unmarshal(line, &rows[len(rows)-1])
 	})

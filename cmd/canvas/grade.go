@@ -4,16 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -38,7 +34,7 @@ func gradeCommand() *cli.Command {
 		Name:      "grade",
 		Usage:     "grade replies that were made elsewhere",
 		ArgsUsage: "FILE",
-		Description: `Each line of FILE is a task with its "response"; - means standard input.
+		Description: `Each line or row of FILE is a task with its "response"; - means standard input.
 For each, in order, it prints a line with "score" and "extracted".
 
 echo '{"problem": "6*7?", "problem_type": "math", "ground_truth": 42, "response": "It is 42."}' | canvas grade -`,
@@ -157,16 +153,12 @@ func (g *regrading) read(submit func(*submission)) error {
 			return err
 		}
 		defer file.Close()
-		if name, r = g.file, file; strings.EqualFold(filepath.Ext(name), ".gz") {
-			if r, err = gzip.NewReader(file); err != nil {
-				return fmt.Errorf("%s is not a gzip file: %w", name, err)
-			}
-		}
+		name, r = g.file, file
 	}
 	// Replies to one task tend to come together, so the last task is kept with its text.
 	var last submission
 	var lastText []byte
-	return datasets.EachLine(r, name, func(line []byte) (err error) {
+	return datasets.EachRow(r, name, func(line []byte) (err error) {
 		response := gjson.GetBytes(line, "response")
 		if response.Type == gjson.String && utf8.Valid(line) && gjson.Valid(response.Raw) {
 			line = slices.Concat(line[:response.Index], []byte(`""`), line[response.Index+len(response.Raw):])
