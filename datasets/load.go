@@ -46,6 +46,15 @@ func (s *Set) note(format string, args ...any) {
 	}
 }
 
+// First cuts the set to its first n tasks, unless n is 0, and has its Note say so.
+func (s Set) First(n int) Set {
+	if n > 0 && n < len(s.Tasks) {
+		s.Note = strings.TrimSpace(fmt.Sprintf("%s Only the first %d of its %d tasks were used.", s.Note, n, len(s.Tasks)))
+		s.Tasks = s.Tasks[:n]
+	}
+	return s
+}
+
 // Hash identifies the set's problems and how they are graded, in order. The names of
 // its file and its tasks, and the file's format, do not count.
 func (s Set) Hash() string {

@@ -53,7 +53,7 @@ func baseline(name string, tokens int, config env.Config) (Candidate, error) {
 	}
 	config.Engine.Library = baselineLibrary(tokens)
 	c, err := Workflow(baselines[name], config)
-	c.Name, c.Baseline = name, true
+	c.Name = name
 	return c, err
 }
 

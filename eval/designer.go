@@ -107,11 +107,11 @@ func trainingCost(run string) OfflineCost {
 	}
 	cost.Episodes, cost.Dollars = nil, nil
 	var settings struct{ Version, Tasks, Group int }
-	if readJSON(filepath.Join(run, rundir.Config), &settings, &settings.Version) == nil {
+	if rundir.ReadJSON(filepath.Join(run, rundir.Config), &settings, &settings.Version, formatVersion) == nil {
 		cost.Episodes = new(*cost.Steps * settings.Tasks * settings.Group)
 	}
 	var spent executor.Spending
-	if readJSON(filepath.Join(run, executor.SpendingFile), &spent, &spent.Version) == nil && spent.Dollars > 0 {
+	if rundir.ReadJSON(filepath.Join(run, executor.SpendingFile), &spent, &spent.Version, formatVersion) == nil && spent.Dollars > 0 {
 		cost.Dollars = &spent.Dollars
 	}
 	return cost

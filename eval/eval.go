@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
@@ -30,9 +29,8 @@ const (
 
 // Candidate is a policy under a name.
 type Candidate struct {
-	Name     string
-	Policy   policy.Policy
-	Baseline bool // the executor alone, to which the gate does not apply
+	Name   string
+	Policy policy.Policy
 }
 
 // Kind says where an entry's workflows come from.
@@ -83,15 +81,6 @@ type Plan struct {
 	Progress func(done, total int)
 }
 
-// First cuts a set to its first n tasks, unless n is 0, and has reports say so.
-func First(set datasets.Set, n int) datasets.Set {
-	if n > 0 && n < len(set.Tasks) {
-		set.Note = strings.TrimSpace(fmt.Sprintf("%s Only the first %d of its %d tasks were used.", set.Note, n, len(set.Tasks)))
-		set.Tasks = set.Tasks[:n]
-	}
-	return set
-}
-
 // Validate names a setting that is out of range.
 func (p Plan) Validate() error {
 	switch {
@@ -126,20 +115,4 @@ func (p Plan) Run(ctx context.Context) (Report, error) {
 	}
 	report := e.report()
 	return report, e.Folder.finish(e.spans(), report)
-}
-
-// Run scores one candidate, and keeps no traces. progress is [Plan.Progress].
-func Run(ctx context.Context, c Candidate, tasks []datasets.Task, seed uint64, progress func(done, total int)) (Result, error) {
-	entry := Entry{Name: c.Name, Kind: Fixed, Make: func(env.Config) (Candidate, error) { return c, nil }}
-	if c.Baseline {
-		entry.Kind = Alone
-	}
-	plan := Plan{Sets: []datasets.Set{{Tasks: tasks}}, Entries: []Entry{entry}, Seed: seed, Progress: progress}
-	report, err := plan.Run(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	result := report.Results[0]
-	result.Details = nil // they describe the plan's engine, and c has its own
-	return result, nil
 }

@@ -26,14 +26,16 @@ func failsOn(fails func(puzzle int, r executor.Request) bool) *model {
 func reasons(r executor.Request) bool { return strings.Contains(r.Messages[0].Content, "step by step") }
 
 func TestErrorsStayInTheDenominator(t *testing.T) {
-	p := plan(failsOn(func(puzzle int, _ executor.Request) bool { return puzzle == 7 }), datasets.Set{})
-	c, err := Baseline("cot", p.Config)
+	tasks := slices.Concat(puzzles("a", 0, 5).Tasks, puzzles("b", 5, 5).Tasks)
+	p := plan(failsOn(func(puzzle int, _ executor.Request) bool { return puzzle == 7 }), datasets.Set{Tasks: tasks})
+	p.Entries = []Entry{BaselineEntry("cot")}
+	report, err := p.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := Run(t.Context(), c, slices.Concat(puzzles("a", 0, 5).Tasks, puzzles("b", 5, 5).Tasks), 0, nil)
-	if err != nil || r.Score != 0.9 || r.Errors != 1 || r.Tokens != 90 || r.Parts[0].Score != 1 || r.Parts[1].Score != 0.8 {
-		t.Fatalf("%+v, %v", r, err)
+	r := report.Results[0]
+	if r.Score != 0.9 || r.Errors != 1 || r.Tokens != 90 || r.Parts[0].Score != 1 || r.Parts[1].Score != 0.8 {
+		t.Fatalf("%+v", r)
 	}
 	if math.Abs(r.ScoreCI[0]-0.5958) > 1e-4 || math.Abs(r.ScoreCI[1]-0.9821) > 1e-4 {
 		t.Errorf("interval %v", r.ScoreCI)

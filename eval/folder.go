@@ -84,7 +84,7 @@ func CheckFolder(path string) error {
 // WorkDir returns the directory that the evaluation in a folder was last run from.
 func WorkDir(path string) (string, error) {
 	var m manifest
-	err := readJSON(filepath.Join(path, ManifestFile), &m, &m.Version)
+	err := rundir.ReadJSON(filepath.Join(path, ManifestFile), &m, &m.Version, formatVersion)
 	return m.WorkDir, err
 }
 
@@ -123,7 +123,7 @@ func (f *Folder) Close() error { return errors.Join(f.traces.Close(), f.dir.Clos
 // claim writes the manifest, or checks that the one there is this evaluation's.
 func (f *Folder) claim() error {
 	var found manifest
-	if err := readJSON(f.dir.Path(ManifestFile), &found, &found.Version); errors.Is(err, fs.ErrNotExist) {
+	if err := rundir.ReadJSON(f.dir.Path(ManifestFile), &found, &found.Version, formatVersion); errors.Is(err, fs.ErrNotExist) {
 		return rundir.WriteJSON(f.dir.Path(ManifestFile), f.manifest)
 	} else if err != nil {
 		return err
@@ -225,21 +225,6 @@ func (f *Folder) finish(kept iter.Seq[span], report Report) error {
 
 // ReadReport returns the report of the finished evaluation in a folder.
 func ReadReport(dir string) (report Report, err error) {
-	err = readJSON(filepath.Join(dir, ReportFile), &report, &report.Version)
+	err = rundir.ReadJSON(filepath.Join(dir, ReportFile), &report, &report.Version, formatVersion)
 	return report, err
-}
-
-// readJSON fills v, whose field version must then be one that this program reads.
-func readJSON(path string, v any, version *int) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err = json.Unmarshal(data, v); err == nil || *version > formatVersion {
-		err = rundir.CheckVersion(*version, formatVersion)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", filepath.Base(path), err)
-	}
-	return nil
 }

@@ -2,12 +2,10 @@ package executor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -111,21 +109,15 @@ func (a *Account) CapDollars(limit float64) { a.dollarCap = limit }
 // Load adds what a folder's record says was spent, if it has one.
 func (a *Account) Load(dir string) error {
 	path := filepath.Join(dir, SpendingFile)
-	data, err := os.ReadFile(path)
+	var before Spending
+	err := rundir.ReadJSON(path, &before, &before.Version, spendingVersion)
+	if err == nil && (min(before.Tokens, before.Billed, before.Unconfirmed) < 0 || min(before.Dollars, before.UnconfirmedDollars) < 0) {
+		err = fmt.Errorf("%s: a count is negative", path)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
-		return err
-	}
-	var before Spending
-	if err = json.Unmarshal(data, &before); err == nil {
-		err = rundir.CheckVersion(before.Version, spendingVersion)
-	}
-	if err == nil && (min(before.Tokens, before.Billed, before.Unconfirmed) < 0 || min(before.Dollars, before.UnconfirmedDollars) < 0) {
-		err = errors.New("a count is negative")
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w; delete it to count from zero", path, err)
+		return fmt.Errorf("%w; delete it to count from zero", err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()

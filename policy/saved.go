@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -92,17 +91,12 @@ func Find(dir string, fallback Card) (Saved, error) {
 		return s, err
 	}
 	path := filepath.Join(s.Adapter, cardFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
+	s.Operators = operators.Set{} // a card without any was trained on the built-in ones
+	if err := rundir.ReadJSON(path, &s.Card, &s.Version, cardVersion); errors.Is(err, fs.ErrNotExist) {
+		s.Card = fallback
 	} else if err != nil {
 		return s, err
-	}
-	s.Operators = operators.Set{} // a card without any was trained on the built-in ones
-	if err := json.Unmarshal(data, &s.Card); err != nil {
-		return s, fmt.Errorf("%s: %w", path, err)
-	}
-	if err := errors.Join(rundir.CheckVersion(s.Version, cardVersion), s.Validate()); err != nil {
+	} else if err := s.Validate(); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil

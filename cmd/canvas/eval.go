@@ -93,12 +93,9 @@ func (e *evaluation) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	sets, err := e.load(c, c.StringSlice("data"), datasets.Test, 0)
+	sets, err := e.load(c, c.StringSlice("data"), datasets.Test, e.limit)
 	if err != nil {
 		return err
-	}
-	for i, set := range sets {
-		sets[i] = eval.First(set, e.limit)
 	}
 	w, err := e.open(c.Context, nil)
 	if err != nil {

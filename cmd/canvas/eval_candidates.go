@@ -1,13 +1,9 @@
 package main
 
 import (
-	"context"
-	"runtime"
-
 	"github.com/urfave/cli/v2"
 
 	"flowcanvas/canvas"
-	"flowcanvas/datasets"
 	"flowcanvas/eval"
 )
 
@@ -55,25 +51,4 @@ func (o *options) workflowEntry(c *cli.Context, given string) (eval.Entry, error
 	entry.Library, entry.Workflow = own.library, canvas.NewFile(graph, own.card.Operators.Defined)
 	o.otherExecutors = append(o.otherExecutors, own.library.Executors()...)
 	return entry, nil
-}
-
-// entry makes a candidate once the models are loaded.
-type entry func(*world) (eval.Candidate, error)
-
-// evaluate scores the entries in turn, for a table that compares nothing and is not kept.
-func (w *world) evaluate(ctx context.Context, entries []entry, tasks []datasets.Task) ([]eval.Result, error) {
-	results := make([]eval.Result, len(entries))
-	for i, candidate := range entries {
-		runtime.GC() // frees the arenas of the last trainer or sampler
-		c, err := candidate(w)
-		if err != nil {
-			return nil, err
-		}
-		progress := newProgress("evaluating "+c.Name, "tasks")
-		results[i], err = eval.Run(ctx, c, tasks, w.seed, progress.show)
-		if progress.close(); err != nil {
-			return nil, err
-		}
-	}
-	return results, nil
 }

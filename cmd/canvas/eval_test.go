@@ -7,20 +7,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/rogpeppe/go-internal/testscript"
-
-	"flowcanvas/eval"
 	"flowcanvas/executor"
-	"flowcanvas/internal/lm/lmtest"
 )
 
 // clerk is an OpenAI server that knows each ticket's label, but takes shipping for
@@ -57,31 +48,5 @@ func TestTicketScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := httptest.NewServer(clerk(rows[1:]))
-	t.Cleanup(server.Close)
-	model := lmtest.Write(t, "qwen3")
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/eval",
-		Setup: func(e *testscript.Env) error {
-			e.Setenv("MODEL", model)
-			e.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
-			e.Setenv("OLLAMA_HOST", server.URL)
-			e.Setenv("CANVAS_CACHE_DIR", e.WorkDir+"/cache")
-			e.Setenv("HOME", os.Getenv("HOME"))
-			return os.WriteFile(filepath.Join(e.WorkDir, "tickets.csv"), file, 0o600)
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			// traces DIR N waits until an evaluation has written N traces.
-			"traces": func(ts *testscript.TestScript, _ bool, args []string) {
-				n, _ := strconv.Atoi(args[1])
-				for range 6000 {
-					if data, _ := os.ReadFile(filepath.Join(ts.MkAbs(args[0]), eval.TracesFile)); bytes.Count(data, []byte("\n")) >= n {
-						return
-					}
-					time.Sleep(10 * time.Millisecond)
-				}
-				ts.Fatalf("%s never had %d traces", args[0], n)
-			},
-		},
-	})
+	runScripts(t, "testdata/eval", clerk(rows[1:]), map[string][]byte{"tickets.csv": file})
 }

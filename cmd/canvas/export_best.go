@@ -95,7 +95,7 @@ func (e *exporting) validationSets(c *cli.Context) (sets []datasets.Set, _ error
 		case set.Split == "":
 			sayf("taking all of %s as validation tasks, so do not test on it; %[1]s:validation would keep some back", set.Name)
 		}
-		sets = append(sets, firstTasks(set, e.limit))
+		sets = append(sets, set.First(e.limit))
 	}
 	return sets, nil
 }

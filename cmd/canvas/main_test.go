@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -31,21 +34,28 @@ func mock(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func TestScripts(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(mock))
+func TestScripts(t *testing.T) { runScripts(t, "testdata", http.HandlerFunc(mock), nil) }
+
+// runScripts runs those in dir, with one server for every service, and files in each one's folder.
+func runScripts(t *testing.T, dir string, services http.Handler, files map[string][]byte) {
+	server := httptest.NewServer(services)
 	t.Cleanup(server.Close)
 	model := lmtest.Write(t, "qwen3")
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
-		Setup: func(e *testscript.Env) error {
+		Dir: dir,
+		Setup: func(e *testscript.Env) (err error) {
 			e.Setenv("MODEL", model)
 			e.Setenv("CANVAS_ONLY", filepath.SplitList(e.Getenv("PATH"))[0])
 			e.Setenv("HF_ENDPOINT", server.URL)
 			e.Setenv("HF_HOME", e.WorkDir+"/hf")
 			e.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
+			e.Setenv("OLLAMA_HOST", server.URL)
 			e.Setenv("CANVAS_CACHE_DIR", e.WorkDir+"/cache")
 			e.Setenv("HOME", os.Getenv("HOME")) // version managers find python3 through it
-			return nil
+			for name, data := range files {
+				err = errors.Join(err, os.WriteFile(filepath.Join(e.WorkDir, name), data, 0o600))
+			}
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// status N ARGS... runs canvas and expects that exit status.
@@ -55,15 +65,17 @@ func TestScripts(t *testing.T) {
 				}
 			},
 			"private": private,
-			// await FILE waits until it exists.
+			// await FILE [N] waits until it has N lines, or else one.
 			"await": func(ts *testscript.TestScript, _ bool, args []string) {
+				lines, err := strconv.Atoi(append(args, "1")[1])
+				ts.Check(err)
 				for range 6000 {
-					if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
+					if data, _ := os.ReadFile(ts.MkAbs(args[0])); bytes.Count(data, []byte("\n")) >= lines {
 						return
 					}
 					time.Sleep(10 * time.Millisecond)
 				}
-				ts.Fatalf("%s never appeared", args[0])
+				ts.Fatalf("%s never had %d lines", args[0], lines)
 			},
 		},
 	})

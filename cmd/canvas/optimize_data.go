@@ -24,19 +24,19 @@ func (o *optimization) loadData(c *cli.Context) (data searchData, err error) {
 		if err != nil {
 			return data, err
 		}
-		data.validation, data.validationSpecs = append(data.validation, firstTasks(set, o.validationTasks)), append(data.validationSpecs, savedSpec(set))
+		data.validation, data.validationSpecs = append(data.validation, set.First(o.validationTasks)), append(data.validationSpecs, savedSpec(set))
 	}
 	for _, spec := range dataOrStarter(c) {
 		set, err := o.loadUntested(c, spec, datasets.Train, false)
 		if err != nil {
 			return data, err
 		}
-		if set = firstTasks(set, o.limit); len(data.validationSpecs) == 0 {
+		if set = set.First(o.limit); len(data.validationSpecs) == 0 {
 			heldOut, err := o.holdOut(c, set)
 			if err != nil {
 				return data, err
 			}
-			data.validation = append(data.validation, firstTasks(heldOut, o.validationTasks))
+			data.validation = append(data.validation, heldOut.First(o.validationTasks))
 		}
 		if data.train, data.specs = append(data.train, set), append(data.specs, savedSpec(set)); set.Split != "" {
 			data.tests = append(data.tests, set.Name+":test")
@@ -66,5 +66,5 @@ func (o *optimization) holdOut(c *cli.Context, set datasets.Set) (datasets.Set, 
 		return heldOut, nil
 	}
 	set.Tasks = slices.SortedStableFunc(slices.Values(set.Tasks), func(a, b datasets.Task) int { return cmp.Compare(a.Problem.Digest(), b.Problem.Digest()) })
-	return firstTasks(set, (len(set.Tasks)+2)/3), nil
+	return set.First((len(set.Tasks) + 2) / 3), nil
 }

@@ -116,17 +116,9 @@ func (o *options) load(c *cli.Context, specs []string, split datasets.Split, lim
 			sayf("reading %s as %s", set.Name, set.Reading)
 			o.explained = append(o.explained, absolute(set.Name))
 		}
-		sets[i] = firstTasks(set, limit)
+		sets[i] = set.First(limit)
 	}
 	return sets, nil
-}
-
-// firstTasks cuts set to limit tasks, unless that is 0.
-func firstTasks(set datasets.Set, limit int) datasets.Set {
-	if limit > 0 {
-		set.Tasks = set.Tasks[:min(limit, len(set.Tasks))]
-	}
-	return set
 }
 
 func allTasks(sets []datasets.Set) (tasks []datasets.Task) {

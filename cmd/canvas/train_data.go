@@ -23,7 +23,7 @@ func (t *training) loadData(c *cli.Context) (data trainingData, err error) {
 		if err != nil {
 			return data, err
 		}
-		if data.train, data.specs = append(data.train, firstTasks(set, t.limit)), append(data.specs, savedSpec(set)); set.Note != "" {
+		if data.train, data.specs = append(data.train, set.First(t.limit)), append(data.specs, savedSpec(set)); set.Note != "" {
 			sayf("%s: %s", set.Name, set.Note)
 		}
 		if set.Split == "" {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"flowcanvas/eval"
+	"flowcanvas/datasets"
 	"flowcanvas/grpo"
 	"flowcanvas/policy"
 )
@@ -18,18 +18,28 @@ func (t *training) rehearse(ctx context.Context, w *world, job grpo.Job, data tr
 	if err != nil {
 		return err
 	}
-	var table []policy.Policy
-	for _, name := range []string{"direct", "cot"} {
-		alone, err := eval.Baseline(name, w.config(t.card))
-		if err != nil {
-			return err
-		}
-		table = append(table, alone.Policy, policy.Random{Env: job.Env})
-	}
-	for i, p := range table {
-		if err := policy.Rehearse(ctx, p, allTasks(data.heldOut), t.seed+uint64(i)); err != nil {
+	if len(data.heldOut) > 0 {
+		if err := t.rehearseTable(ctx, w, data.heldOut); err != nil {
 			return err
 		}
 	}
 	return w.estimate(fmt.Sprintf("For %d steps and the closing table, the designer is taken to build random legal workflows, as it does after the warm start.", steps))
+}
+
+// rehearseTable gives each row a seed of its own, since the two designers will not build the same workflows.
+func (t *training) rehearseTable(ctx context.Context, w *world, heldOut []datasets.Set) error {
+	plan, err := t.closingTable(ctx, w, heldOut)
+	if err != nil {
+		return err
+	}
+	for i, entry := range plan.Entries {
+		row, err := entry.Make(plan.Config)
+		if err == nil {
+			err = policy.Rehearse(ctx, row.Policy, allTasks(heldOut), t.seed+uint64(i))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

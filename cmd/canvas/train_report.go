@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"flowcanvas/datasets"
+	"flowcanvas/env"
 	"flowcanvas/eval"
 	"flowcanvas/grpo"
 	"flowcanvas/internal/rundir"
@@ -34,24 +36,49 @@ func (t *training) sayStep(m grpo.Metrics) {
 	}
 }
 
-// conclude compares the designer with its starting point and with the executor alone.
-func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err error) {
-	ctx := c.Context
-	alone := func(name string) entry {
-		return func(w *world) (eval.Candidate, error) {
-			c, err := eval.Baseline(name, w.config(t.card))
-			c.Name = "executor alone (" + name + ")"
-			return c, err
-		}
+// closingTable compares the designer with its starting point and with the executor alone.
+func (t *training) closingTable(ctx context.Context, w *world, heldOut []datasets.Set) (eval.Plan, error) {
+	alone := func(name string) eval.Entry {
+		entry := eval.BaselineEntry(name)
+		entry.Name = "executor alone (" + name + ")"
+		return entry
 	}
-	designer := func(name, folder string) entry {
+	designer := func(name, folder string) eval.Entry {
 		saved := policy.Saved{Adapter: filepath.Join(t.out, folder), Base: t.designer, Card: t.card}
-		return func(w *world) (eval.Candidate, error) { return w.designer(ctx, w.engine, name, saved) }
+		return eval.Entry{Name: name, Kind: eval.Designed, Designer: eval.DesignerInfo{Local: true}, Make: func(config env.Config) (eval.Candidate, error) {
+			p, err := w.openDesigner(ctx, config.Engine, saved)
+			return eval.Candidate{Name: name, Policy: p}, err
+		}}
 	}
+	entries := []eval.Entry{alone("direct"), alone("cot"), designer("designer before GRPO", rundir.WarmStart), designer("designer after GRPO", rundir.Adapter)}
+	return t.planOn(w, eval.Plan{Entries: entries}, []datasets.Set{{Tasks: allTasks(heldOut)}})
+}
+
+// score returns the rows of the closing table, in the order of its entries.
+func (t *training) score(ctx context.Context, w *world, heldOut []datasets.Set) (rows []eval.Result, err error) {
+	plan, err := t.closingTable(ctx, w, heldOut)
+	if err != nil {
+		return nil, err
+	}
+	progress := newProgress("evaluating", "episodes")
+	plan.Progress = progress.show
+	report, err := plan.Run(ctx)
+	if progress.close(); err != nil {
+		return nil, err
+	}
+	for _, entry := range plan.Entries {
+		row := report.Results[slices.IndexFunc(report.Results, func(r eval.Result) bool { return r.Name == entry.Name })]
+		row.Details = nil // canvas eval has the full report
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// conclude prints the closing table, and says how to test the designer.
+func (t *training) conclude(c *cli.Context, w *world, data trainingData) (err error) {
 	results := []eval.Result{}
 	if len(data.heldOut) > 0 {
-		entries := []entry{alone("direct"), alone("cot"), designer("designer before GRPO", rundir.WarmStart), designer("designer after GRPO", rundir.Adapter)}
-		if results, err = w.evaluate(ctx, entries, allTasks(data.heldOut)); err != nil {
+		if results, err = t.score(c.Context, w, data.heldOut); err != nil {
 			return err
 		}
 	}

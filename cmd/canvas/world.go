@@ -11,7 +11,6 @@ import (
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/env"
-	"flowcanvas/eval"
 	"flowcanvas/executor"
 	"flowcanvas/internal/lm"
 	"flowcanvas/internal/sandbox"
@@ -153,10 +152,4 @@ func (w *world) model(ctx context.Context, name string, precision lm.Precision, 
 		w.models[key], err = lm.Load(ctx, name, lm.Options{Precision: precision, Training: training, Progress: downloadProgress})
 	}
 	return w.models[key], err
-}
-
-// designer loads a saved designer, which plays greedily.
-func (w *world) designer(ctx context.Context, engine canvas.Engine, name string, saved policy.Saved) (eval.Candidate, error) {
-	p, err := w.openDesigner(ctx, engine, saved)
-	return eval.Candidate{Name: name, Policy: p}, err
 }

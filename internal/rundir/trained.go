@@ -1,7 +1,6 @@
 package rundir
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,17 +34,9 @@ func (d *digest) UnmarshalText(text []byte) error {
 // ReadTrainedOn returns the sorted digests of the problems that an adapter has learnt
 // from. It fails with [fs.ErrNotExist] if the adapter was trained elsewhere.
 func ReadTrainedOn(adapter string) ([]uint64, error) {
-	path := filepath.Join(adapter, TrainedOn)
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
 	var stored trainedOn
-	if err = json.Unmarshal(data, &stored); err == nil {
-		err = CheckVersion(stored.Version, trainedOnVersion)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if err := ReadJSON(filepath.Join(adapter, TrainedOn), &stored, &stored.Version, trainedOnVersion); err != nil {
+		return nil, err
 	}
 	return sortedSet[uint64](stored.Digests), nil
 }
