@@ -93,7 +93,7 @@ func sample(r *optimize.Run, g canvas.Graph, logits []float32) (canvas.Graph, []
 
 // cut drops a share of the nodes, lowest logit first, and counts those that go with them. It spares the last solver.
 func cut(r *optimize.Run, g canvas.Graph, logits []float32) canvas.Graph {
-	size := g.Size() - max(1, int(share*float64(g.Size())))
+	size := g.Size() - max(1, int(math.Round(share*float64(g.Size()))))
 	for _, node := range slices.SortedStableFunc(g.Nodes(), func(a, b canvas.Node) int { return cmp.Compare(logits[a.ID], logits[b.ID]) }) {
 		if rest := r.Tidy(optimize.Without(g, []int{node.ID})); g.Size() > size && r.Solves(rest) {
 			g = rest
