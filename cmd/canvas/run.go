@@ -55,7 +55,12 @@ canvas run --workflow workflow.yaml --data tickets.csv --labels billing,shipping
 canvas run --resume answers/tickets
 canvas run --policy runs/mine --listen 127.0.0.1:8000`,
 		HideHelpCommand: true,
-		OnUsageError:    onUsageError,
+		OnUsageError: func(c *cli.Context, err error, _ bool) error {
+			if _, flag, _ := strings.Cut(err.Error(), "not defined: "); strings.Contains(flag, " ") {
+				return usagef("put -- before a problem that starts with a hyphen")
+			}
+			return onUsageError(c, err, false)
+		},
 		Flags: slices.Concat([]cli.Flag{
 			stringFlag(general, &a.policy, "policy", "a `DIR` that train or optimize wrote, ollama:MODEL or openai:MODEL"),
 			stringFlag(general, &a.workflow, "workflow", "a workflow's `DSL`, or its file"),
@@ -82,7 +87,9 @@ func (a *answering) run(c *cli.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
 	if a.resume != "" {
-		if err := a.reopen(c); err != nil {
+		if err := a.reopen(c); errors.Is(err, rundir.ErrInUse) && a.listen == "" {
+			return a.relay(c, err)
+		} else if err != nil {
 			return err
 		}
 	}

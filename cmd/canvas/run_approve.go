@@ -1,19 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -21,7 +15,6 @@ import (
 	"flowcanvas/actions"
 	"flowcanvas/canvas"
 	"flowcanvas/internal/job"
-	"flowcanvas/internal/rundir"
 	"flowcanvas/operators"
 )
 
@@ -62,10 +55,13 @@ func (a *answering) checkApproval(c *cli.Context) (err error) {
 		if !slices.Contains(known, name) {
 			return usagef("--approve: %s", actions.Unknown("operator", name, known))
 		}
+		if a.neverPauses(name) {
+			sayf("the workflow has no %s, so nothing waits for it", name)
+		}
 	}
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		if tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0); err == nil { // standard error may be a log
-			a.terminal = &terminal{tty: tty, lines: bufio.NewReader(tty)}
+			a.terminal = newTerminal(tty, tty)
 		}
 	}
 	if a.terminal == nil && a.noStore {
@@ -74,32 +70,45 @@ func (a *answering) checkApproval(c *cli.Context) (err error) {
 	return nil
 }
 
-// decide records the decisions on the command line.
-func decide(c *cli.Context, j *job.Job) error {
-	var decisions []job.Decision
+// neverPauses reports an operator that a fixed workflow lacks, and that stands for no other.
+func (a *answering) neverPauses(name string) bool {
+	has := slices.ContainsFunc(slices.Collect(a.entry.Workflow.Graph.Nodes()), func(n canvas.Node) bool { return n.Operator == name })
+	return a.workflow != "" && !has && !job.GuardsAllCode([]string{name})
+}
+
+// givenDecisions reads those on the command line. rest is the verdict, if any, on all other pauses.
+func givenDecisions(c *cli.Context) (decisions []job.Decision, rest job.Verdict, _ error) {
 	for _, given := range c.StringSlice("edit") {
 		number, path, _ := strings.Cut(given, "=")
 		n, err := strconv.Atoi(number)
 		if err != nil || path == "" {
-			return usagef("--edit takes NUMBER=FILE, not %q", given)
+			return nil, "", usagef("--edit takes NUMBER=FILE, not %q", given)
 		}
 		text, err := readText(path)
 		if err != nil {
-			return err
+			return nil, "", err
 		}
 		decisions = append(decisions, job.Decision{Pause: n, Verdict: job.Edit, Text: text})
 	}
-	var rest job.Verdict
 	for flag, verdict := range map[string]job.Verdict{"accept": job.Approve, "reject": job.Reject} {
 		for _, given := range listed(c, flag) {
 			if n, err := strconv.Atoi(given); err == nil {
 				decisions = append(decisions, job.Decision{Pause: n, Verdict: verdict})
 			} else if given != "all" || rest != "" {
-				return usagef("--accept and --reject take pauses' numbers, and one of them may take all")
+				return nil, "", usagef("--accept and --reject take pauses' numbers, and one of them may take all")
 			} else {
 				rest = verdict
 			}
 		}
+	}
+	return decisions, rest, nil
+}
+
+// decide records the decisions on the command line.
+func decide(c *cli.Context, j *job.Job) error {
+	decisions, rest, err := givenDecisions(c)
+	if err != nil {
+		return err
 	}
 	named := slices.Clip(decisions)
 	for _, p := range j.Waiting() {
@@ -110,97 +119,47 @@ func decide(c *cli.Context, j *job.Job) error {
 	return j.Decide(decisions...)
 }
 
+// relay decides for the process that has the folder, or lists its pauses. With neither to do, it returns inUse.
+func (a *answering) relay(c *cli.Context, inUse error) error {
+	decisions, rest, err := givenDecisions(c)
+	if err != nil {
+		return err
+	} else if rest != "" {
+		return usagef("%w, which may have paused again since you looked, so give the pauses' numbers and not all", inUse)
+	}
+	waiting, err := job.Relay(a.out, decisions...)
+	if err != nil {
+		return err
+	} else if decisions == nil && waiting == nil {
+		return inUse
+	}
+	if a.json {
+		err = printJSON(map[string]any{"status": "running", "decided": len(decisions), "waiting": append([]job.Pause{}, waiting...), "out": a.out})
+	} else {
+		err = runReport{Waiting: waiting}.print(false)
+	}
+	if decisions == nil {
+		return cmp.Or(err, fmt.Errorf("%w. To decide for it, add %s", inUse, decisionFlags(waiting[0])))
+	}
+	sayf("decided for the process that is running %s, which prints the answers; if it has just ended, --resume goes on", a.out)
+	return err
+}
+
+func decisionFlags(p job.Pause) string {
+	return fmt.Sprintf("--accept %d, --edit %[1]d=FILE or --reject %[1]d", p.Number)
+}
+
 // showPause marks each line of the text, so that none can pass for our own.
 func showPause(w io.Writer, p job.Pause) {
+	quote := func(text string) {
+		for line := range strings.SplitSeq(strings.TrimRight(visible(text), "\n"), "\n") {
+			fmt.Fprintln(w, "  |", line)
+		}
+	}
 	what := map[job.Effect]string{job.RunProgram: "run this program", job.SendRequest: "send this to the model"}[p.Effect]
 	fmt.Fprintf(w, "\nPause %d, in task %d: %.200s\n%s would %s:\n", p.Number, p.Task, oneLine(p.Problem), p.Operator, what)
-	for line := range strings.SplitSeq(strings.TrimRight(visible(p.Text), "\n"), "\n") {
-		fmt.Fprintln(w, "  |", line)
+	if quote(p.Text); p.Examples != "" {
+		fmt.Fprintln(w, "The task's examples may run after it:")
+		quote(p.Examples)
 	}
-}
-
-// terminal asks a person about one pause at a time.
-type terminal struct {
-	sync.Mutex
-	tty   *os.File
-	lines *bufio.Reader
-	dir   string // for the file that an editor works on; "" if nothing may be stored
-}
-
-func (t *terminal) ask(ctx context.Context, p job.Pause) (job.Decision, error) {
-	t.Lock()
-	defer t.Unlock()
-	for ctx.Err() == nil {
-		showPause(t.tty, p)
-		fmt.Fprint(t.tty, "[a]pprove, [e]dit, [r]eject or decide [l]ater? ")
-		reply, err := t.readLine(ctx)
-		var d job.Decision
-		switch strings.ToLower(strings.TrimSpace(reply)) {
-		case "a", "approve":
-			return job.Decision{Verdict: job.Approve}, nil
-		case "r", "reject":
-			return job.Decision{Verdict: job.Reject}, nil
-		case "l", "later":
-			return d, job.ErrPaused
-		case "e", "edit":
-			d = job.Decision{Verdict: job.Edit, Text: p.Text}
-			if err = d.Check(p); err == nil {
-				d.Text, err = t.edit(ctx, p)
-			}
-			if err = cmp.Or(err, d.Check(p)); err == nil {
-				return d, nil
-			}
-			fmt.Fprintln(t.tty, err)
-		default:
-			if err != nil && ctx.Err() == nil { // Ctrl-D
-				return d, job.ErrPaused
-			}
-		}
-	}
-	return job.Decision{}, ctx.Err()
-}
-
-// readLine reads only on demand, or it would take an editor's keys.
-func (t *terminal) readLine(ctx context.Context) (line string, err error) {
-	type result struct {
-		line string
-		err  error
-	}
-	read := make(chan result, 1)
-	go func() {
-		line, err := t.lines.ReadString('\n')
-		read <- result{line, err}
-	}()
-	select {
-	case r := <-read:
-		return r.line, r.err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
-
-// edit opens the person's editor on the text or, failing that, lets them type it anew.
-func (t *terminal) edit(ctx context.Context, p job.Pause) (text string, err error) {
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
-	if editor == "" || t.dir == "" {
-		fmt.Fprintln(t.tty, "Type the new text, and then a line with only a full stop.")
-		for {
-			line, err := t.readLine(ctx)
-			if err != nil || strings.TrimSpace(line) == "." {
-				return text, err
-			}
-			text += line
-		}
-	}
-	path := filepath.Join(t.dir, map[job.Effect]string{job.RunProgram: "edit.py", job.SendRequest: "edit.txt"}[p.Effect])
-	if err := rundir.Write(path, []byte(p.Text)); err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, os.Remove(path)) }()
-	cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", path) // never killed, which would leave the terminal in disorder
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = t.tty, t.tty, t.tty
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("%s: %w", editor, err)
-	}
-	return readText(path)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,7 +26,7 @@ func (a *answering) runReplay(c *cli.Context) error {
 	}
 	replayed, err := job.Replay(c.Context, path)
 	if err != nil {
-		return errors.New(visible(plainly(err).Error()))
+		return visibly(err)
 	}
 	r := newRunReport(replayed, replayed.Tasks() > 1)
 	if r.Answered == 0 {

@@ -58,11 +58,11 @@ func (a *answering) report(c *cli.Context, stopped error) error {
 	case stopped != nil:
 		r.Status = "stopped"
 	case r.Errors != nil:
-		r.Status, unfinished = "failed", fmt.Errorf("%d of %d tasks met an outage; the first: %s", len(r.Errors), r.Tasks, visible(r.Errors[0].Error))
+		r.Status, unfinished = "failed", fmt.Errorf("%d of %d tasks met an outage; the first: %s", len(r.Errors), r.Tasks, r.Errors[0].Error)
 	case r.Waiting != nil:
 		r.Status, unfinished = "paused", errors.New("waiting for approval")
 	case r.Answer != nil && r.Failure != "":
-		r.Status, err = "failed", errors.Join(err, fmt.Errorf("the workflow gave no answer: %s", visible(r.Failure)))
+		r.Status, err = "failed", errors.Join(err, fmt.Errorf("the workflow gave no answer: %s", r.Failure))
 	}
 	err = errors.Join(err, a.job.WriteAnswers(), r.print(a.json))
 	if r.Answers != nil && a.out != "" {
@@ -70,11 +70,10 @@ func (a *answering) report(c *cli.Context, stopped error) error {
 	}
 	if unfinished != nil && a.out != "" {
 		if unfinished = howToContinue(c, a.out, unfinished); r.Waiting != nil {
-			n := r.Waiting[0].Number
-			unfinished = fmt.Errorf("%w\nIt asks about each pause if it has a terminal. Or add --accept %d, --edit %[2]d=FILE or --reject %[2]d, or --accept all", unfinished, n)
+			unfinished = fmt.Errorf("%w\nIt asks about each pause if it has a terminal. Or add %s, or --accept all", unfinished, decisionFlags(r.Waiting[0]))
 		}
 	}
-	return errors.Join(unfinished, err)
+	return visibly(errors.Join(unfinished, err))
 }
 
 func (r runReport) print(asJSON bool) error {
@@ -131,13 +130,21 @@ func (r runReport) costs() string {
 func visible(text string) string {
 	var b strings.Builder
 	for _, r := range text {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !unicode.Is(unicode.Join_Control, r) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			b.WriteRune(r)
 		}
 	}
 	return b.String()
+}
+
+// visibly is [visible] for an error, which may quote a model or its server.
+func visibly(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(visible(plainly(err).Error()))
 }
 
 var lineBreaks = strings.NewReplacer("\n", `\n`, "\t", `\t`)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"flowcanvas/datasets"
@@ -38,6 +39,7 @@ type Pause struct {
 	Operator string `json:"operator"`
 	Effect   Effect `json:"effect"`
 	Text     string `json:"text"`
+	Examples string `json:"examples,omitempty"` // the task's own assertions, which may run after a program
 	// Editable is false for a program that is built around a solution, and cannot be taken for one.
 	Editable bool `json:"editable"`
 }
@@ -78,12 +80,22 @@ func (d Decision) Check(p Pause) error {
 
 type pause struct {
 	Pause
-	decision *Decision
+	decision   atomic.Pointer[Decision]
+	stopAsking context.CancelCauseFunc // guarded by the job's deciding
+}
+
+// addPause makes a pause wait. The caller holds the job's deciding, or is loading it.
+func (t *task) addPause(posed Pause) {
+	j, p := t.job, &pause{Pause: posed, stopAsking: func(error) {}}
+	if j.undecided == nil {
+		j.undecided = map[int]*pause{}
+	}
+	t.pauses, j.undecided[p.Number], j.pausing = append(t.pauses, p), p, max(j.pausing, p.Number)
 }
 
 func (t *task) waiting() (pauses []Pause) {
 	for _, p := range t.pauses {
-		if p.decision == nil {
+		if p.decision.Load() == nil {
 			pauses = append(pauses, p.Pause)
 		}
 	}
@@ -98,44 +110,6 @@ func (j *Job) Waiting() (pauses []Pause) {
 	return pauses
 }
 
-// Decide records decisions on waiting pauses: all of them or, if one cannot be made, none.
-func (j *Job) Decide(decisions ...Decision) error {
-	open := map[int]*pause{}
-	for _, t := range j.tasks {
-		for _, p := range t.pauses {
-			open[p.Number] = p
-		}
-	}
-	given := map[int]bool{}
-	for _, d := range decisions {
-		p := open[d.Pause]
-		if p == nil || p.decision != nil {
-			return fmt.Errorf("no pause numbered %d is waiting", d.Pause)
-		} else if given[d.Pause] {
-			return fmt.Errorf("pause %d is given two decisions", d.Pause)
-		} else if err := d.Check(p.Pause); err != nil {
-			return fmt.Errorf("pause %d: %w", d.Pause, err)
-		}
-		given[d.Pause] = true
-	}
-	for _, d := range decisions {
-		p := open[d.Pause]
-		if err := j.tasks[p.Task-1].decide(p, d); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *task) decide(p *pause, d Decision) error {
-	d.Pause = p.Number
-	err := t.record(event{Kind: decisionEvent, Decision: &d})
-	if err == nil {
-		p.decision = &d
-	}
-	return err
-}
-
 func (t *task) restorePause(l line) error {
 	e, err := l.decode()
 	if err != nil {
@@ -143,21 +117,21 @@ func (t *task) restorePause(l line) error {
 	}
 	if e.Kind == pauseEvent {
 		e.Pause.Task = t.number
-		t.pauses, t.job.pausing = append(t.pauses, &pause{Pause: *e.Pause}), max(t.job.pausing, e.Pause.Number)
+		t.addPause(*e.Pause)
 		return nil
 	}
-	i := slices.IndexFunc(t.pauses, func(p *pause) bool { return p.Number == e.Decision.Pause })
-	if i < 0 || e.Decision.Check(t.pauses[i].Pause) != nil {
+	p := t.job.undecided[e.Decision.Pause]
+	if p == nil || p.Task != t.number || e.Decision.Check(p.Pause) != nil {
 		return l.damaged()
 	}
-	t.pauses[i].decision = e.Decision
+	t.job.resolve(p, *e.Decision)
 	return nil
 }
 
 // approved returns the text that a person lets an effect have, or [ErrPaused] or errRejected.
 func (p place) approved(effect Effect, text string) (string, error) {
-	p.deciding.Lock()
-	defer p.deciding.Unlock()
+	p.asking.Lock()
+	defer p.asking.Unlock()
 	i := slices.IndexFunc(p.pauses, func(known *pause) bool { return known.Effect == effect && known.Text == text })
 	if i < 0 {
 		if slices.ContainsFunc(p.pauses, func(known *pause) bool { return known.editedTo(effect, text) }) {
@@ -169,52 +143,46 @@ func (p place) approved(effect Effect, text string) (string, error) {
 		i = len(p.pauses) - 1
 	}
 	at := p.pauses[i]
-	if at.decision == nil {
+	if at.decision.Load() == nil {
 		if p.job.Ask == nil {
 			return "", ErrPaused
-		}
-		d, err := p.job.Ask(p.ctx, at.Pause)
-		if err == nil {
-			err = d.Check(at.Pause)
-		}
-		if err == nil {
-			err = p.decide(at, d)
-		}
-		if err != nil {
+		} else if err := p.job.ask(p.ctx, at); err != nil {
 			return "", err
 		}
 	}
-	switch at.decision.Verdict {
+	switch d := at.decision.Load(); d.Verdict {
 	case Approve:
 		return text, nil
 	case Edit:
-		return at.decision.Text, nil
+		return d.Text, nil
 	}
 	return "", errRejected
 }
 
 // editedTo reports whether a person wrote this very text, which a later node may come back with.
 func (p *pause) editedTo(effect Effect, text string) bool {
-	return p.Effect == effect && p.decision != nil && p.decision.Verdict == Edit && strings.TrimSpace(p.decision.Text) == strings.TrimSpace(text)
+	d := p.decision.Load()
+	return p.Effect == effect && d != nil && d.Verdict == Edit && strings.TrimSpace(d.Text) == strings.TrimSpace(text)
 }
 
 func (p place) pause(effect Effect, text string) error {
-	p.job.mu.Lock()
-	p.job.pausing++
-	number := p.job.pausing
-	p.job.mu.Unlock()
+	p.job.deciding.Lock()
+	defer p.job.deciding.Unlock()
 	e := p.event(pauseEvent)
 	e.Pause = &Pause{
-		Number: number, Task: p.number, Problem: p.problem.Text, Operator: p.node.Operator, Effect: effect, Text: text,
+		Number: p.job.pausing + 1, Task: p.number, Problem: p.problem.Text, Operator: p.node.Operator, Effect: effect, Text: text,
 		Editable: effect == SendRequest || p.problem.Form == datasets.Function,
 	}
-	p.pauses = append(p.pauses, &pause{Pause: *e.Pause})
+	if effect == RunProgram {
+		e.Pause.Examples = strings.Join(p.problem.Examples, "\n")
+	}
+	p.addPause(*e.Pause)
 	return p.record(e)
 }
 
-// guardsAllCode reports whether one of the operators exists to run code. Verify and Revise
+// GuardsAllCode reports whether one of the operators exists to run code. Verify and Revise
 // write and run programs as Programmer does, and Test runs anyone's, so then every program waits.
-func guardsAllCode(approve []string) bool {
+func GuardsAllCode(approve []string) bool {
 	return slices.ContainsFunc(operators.Builtin(), func(op operators.Operator) bool { return op.NeedsSandbox && slices.Contains(approve, op.Name) })
 }
 
@@ -225,7 +193,7 @@ func (p place) govern(ctx context.Context, op operators.Operator, call operators
 		return op.Run(ctx, call)
 	}
 	named := slices.Contains(approve, op.Name)
-	g := &gate{Runtime: call.Runtime, place: p, requests: named && !op.NeedsSandbox, programs: named || guardsAllCode(approve), edits: map[string]string{}}
+	g := &gate{Runtime: call.Runtime, place: p, requests: named && !op.NeedsSandbox, programs: named || GuardsAllCode(approve), edits: map[string]string{}}
 	call.Runtime = g
 	out, err := op.Run(ctx, call)
 	if errors.Is(err, errRejected) {

@@ -56,15 +56,19 @@ type Job struct {
 	Policy policy.Policy
 	Tracer trace.Tracer // may be nil
 	// Ask, if set, gets a person's decision on a pause, or returns [ErrPaused] to leave it waiting.
-	// It is called for several tasks at once.
+	// It is called for several tasks at once. See also [ErrDecided].
 	Ask func(context.Context, Pause) (Decision, error)
 
 	dir     string
 	journal *journal
 	tasks   []*task
 
-	mu             sync.Mutex
-	posed, pausing int // the last numbers given to a task and to a pause
+	mu    sync.Mutex
+	posed int // the last number given to a task
+
+	deciding  sync.Mutex
+	pausing   int // the last number given to a pause
+	undecided map[int]*pause
 }
 
 // New starts a job. Its trace goes in dir, which the caller must have to itself, or nowhere if that is "".
@@ -97,6 +101,9 @@ func Open(dir string) (*Job, error) {
 	size, err := j.load(path, nil)
 	if err == nil {
 		j.journal, err = openJournal(path, size)
+	}
+	if err == nil {
+		err = j.Decide() // takes in what the last process left in the inbox
 	}
 	return j, err
 }
@@ -151,10 +158,21 @@ func (j *Job) Ready(asking bool) bool {
 // Run plays the tasks that have no answer and wait for nobody, inFlight at a time. One task's
 // outage is in [Job.Failures]; an error is what stopped them all. Calls under way then end and
 // are recorded, unless it is ctx that ended. progress hears how many tasks are through.
-func (j *Job) Run(ctx context.Context, inFlight int, progress func(done, total int)) error {
+// A paused task that another process lets go on is played after the others.
+func (j *Job) Run(ctx context.Context, inFlight int, progress func(done, total int)) (err error) {
+	defer j.watchInbox()()
+	ready := slices.DeleteFunc(slices.Clone(j.tasks), func(t *task) bool { return !t.ready(j.Ask != nil) })
+	for err == nil && len(ready) > 0 {
+		if err = j.playAll(ctx, ready, inFlight, progress); err == nil {
+			ready, err = j.released()
+		}
+	}
+	return err
+}
+
+func (j *Job) playAll(ctx context.Context, ready []*task, inFlight int, progress func(done, total int)) error {
 	group, starting := errgroup.WithContext(ctx)
 	group.SetLimit(inFlight)
-	ready := slices.DeleteFunc(slices.Clone(j.tasks), func(t *task) bool { return !t.ready(j.Ask != nil) })
 	var mu sync.Mutex
 	done := len(j.tasks) - len(ready)
 	progress(done, len(j.tasks))

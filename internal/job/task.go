@@ -27,8 +27,8 @@ type task struct {
 	answer  *Answer
 	failure string
 
-	deciding sync.Mutex
-	pauses   []*pause
+	asking sync.Mutex // its parallel branches ask in turn
+	pauses []*pause
 
 	// While it is played:
 	ctx     context.Context // unlike a call's, it does not end when a parallel branch fails or pauses

@@ -28,7 +28,7 @@ const (
 )
 
 const (
-	version   = 1 // of both files
+	version   = 1 // of these files, and the inbox
 	syncDelay = time.Second
 )
 

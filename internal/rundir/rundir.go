@@ -66,13 +66,16 @@ func Create(path string) (*Dir, error) {
 	return d, nil
 }
 
+// ErrInUse is why [Open] refuses a folder.
+var ErrInUse = errors.New("in use by another run")
+
 // Open takes over an existing folder.
 func Open(path string) (*Dir, error) {
 	d := &Dir{path, flock.New(filepath.Join(path, lock))}
 	if locked, err := d.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, fmt.Errorf("%s is in use by another run", path)
+		return nil, fmt.Errorf("%s is %w", path, ErrInUse)
 	}
 	return d, nil
 }
