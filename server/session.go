@@ -57,7 +57,7 @@ func (s *session) reset(ctx context.Context, data any) (outcome, *fault) {
 	}
 	e := s.server.config.Env
 	episode, seen, err := e.Start(ctx, task)
-	*s = session{s.server, episode, request.legal, state{EpisodeID: request.episodeID, TaskID: task.ID, Done: err != nil}}
+	s.episode, s.legal, s.state = episode, request.legal, state{EpisodeID: request.episodeID, TaskID: task.ID, Done: err != nil} // and not server, which a socket's reader is using
 	if err != nil {
 		return outcome{}, s.outage(ctx, err)
 	}
