@@ -78,6 +78,8 @@ func (s *server) run(ctx context.Context, p Program) (Result, error) {
 		return Result{Error: fmt.Sprintf("%v of %v", errTime, timeout), TimedOut: true}, nil
 	case breach != nil:
 		return Result{Error: breach.Error()}, nil
+	case strings.Contains(failure, "No space left on device") && nearlyFull(s.scratch):
+		return Result{}, fmt.Errorf("the program could not write in %s: %w", s.scratch, syscall.ENOSPC)
 	case !reported:
 		return Result{Exited: ended.Status == 0, Stdout: stdout, Error: "the program ended early: " + howEnded(ended.Status)}, nil
 	case failure == "ok":
@@ -85,6 +87,12 @@ func (s *server) run(ctx context.Context, p Program) (Result, error) {
 	}
 	failure, exited := strings.CutPrefix(failure, "x")
 	return Result{Exited: exited, Stdout: stdout, Error: strings.TrimPrefix(failure, "!")}, nil
+}
+
+// nearlyFull reports whether dir's disk has less room than a program is entitled to.
+func nearlyFull(dir string) bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(dir, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < maxDisk
 }
 
 // timerSlack is the processor time, in seconds, allowed for starting and ending a
