@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -20,7 +23,12 @@ type progress struct {
 	Step         int   `msgpack:"step"` // steps done
 	MetricsSize  int64 `msgpack:"metrics_size"`
 	EpisodesSize int64 `msgpack:"episodes_size"`
+	NoSandbox    bool  `msgpack:"no_sandbox,omitempty"` // see [Job.NoSandbox]
 }
+
+// copies are the files that each hold the checkpoint, in the order that they are written
+// and tried. With two, damage to either loses nothing.
+var copies = []string{rundir.Checkpoint, rundir.SpareCheckpoint}
 
 // checkpoint is one file, so that it is replaced atomically.
 type checkpoint struct {
@@ -28,51 +36,74 @@ type checkpoint struct {
 	Progress progress `msgpack:"progress"`
 	Updates  int      `msgpack:"updates"`
 	// Vectors holds the parameters and AdamW's two moments, as little-endian float32.
-	Vectors [][]byte `msgpack:"vectors"`
-	CRC     uint32   `msgpack:"crc"`
+	Vectors [3][]byte `msgpack:"vectors"`
+	CRC     uint32    `msgpack:"crc"`
 }
 
 func (c checkpoint) sum() uint32 {
 	crc := crc32.ChecksumIEEE(fmt.Append(nil, c.Progress.Step, c.Progress.MetricsSize, c.Progress.EpisodesSize, c.Updates))
+	if c.Progress.NoSandbox {
+		crc = ^crc
+	}
 	for _, v := range c.Vectors {
 		crc = crc32.Update(crc, crc32.IEEETable, v)
 	}
 	return crc
 }
 
-func (l *Learner) vectors() [][]byte {
-	return [][]byte{kernel.Cast[byte](l.Adapter().Params()), kernel.Cast[byte](l.optimizer.mean), kernel.Cast[byte](l.optimizer.variance)}
+func (l *Learner) vectors() [3][]byte {
+	return [3][]byte{kernel.Cast[byte](l.Adapter().Params()), kernel.Cast[byte](l.optimizer.mean), kernel.Cast[byte](l.optimizer.variance)}
 }
 
-func (l *Learner) save(path string, p progress) error {
+func (l *Learner) save(dir *rundir.Dir, p progress) error {
 	c := checkpoint{Version: checkpointVersion, Progress: p, Updates: l.optimizer.updates, Vectors: l.vectors()}
 	c.CRC = c.sum()
-	data, err := msgpack.Marshal(c)
-	if err != nil {
-		return err
+	for _, name := range copies {
+		if err := rundir.WriteStream(dir.Path(name), func(w io.Writer) error { return msgpack.NewEncoder(w).Encode(c) }); err != nil {
+			return err
+		}
 	}
-	return rundir.Write(path, data)
+	return nil
 }
 
-func (l *Learner) restore(path string) (progress, error) {
+// lastCheckpoint returns the first copy that is intact, or nil if the run in dir has yet to make one.
+func (job Job) lastCheckpoint(dir string) (*checkpoint, error) {
+	var faults []error
+	for _, name := range copies {
+		path := filepath.Join(dir, name)
+		switch c, err := readCheckpoint(path); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			faults = append(faults, fmt.Errorf("cannot resume from %s: %w", path, err))
+		case job.NoSandbox && !c.Progress.NoSandbox:
+			return nil, errors.New("the run began with the sandbox, and would be another without it")
+		case !job.NoSandbox && c.Progress.NoSandbox:
+			return nil, errors.New("the run began without the sandbox, and would be another with it")
+		default:
+			return &c, nil
+		}
+	}
+	if _, err := os.Stat(filepath.Join(dir, rundir.Metrics)); err == nil && faults == nil {
+		return nil, fmt.Errorf("the run in %s has taken steps, but its checkpoint is gone", dir)
+	}
+	return nil, errors.Join(faults...)
+}
+
+func readCheckpoint(path string) (c checkpoint, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return progress{}, err
+		return c, err
 	}
-	var c checkpoint
-	if err = msgpack.Unmarshal(data, &c); err == nil {
-		err = rundir.CheckVersion(c.Version, checkpointVersion)
+	if intact := msgpack.Unmarshal(data, &c) == nil && c.CRC == c.sum(); !intact && c.Version <= checkpointVersion {
+		return c, errors.New("it is damaged")
 	}
+	return c, rundir.CheckVersion(c.Version, checkpointVersion)
+}
+
+func (l *Learner) restore(c *checkpoint) error {
 	into := l.vectors()
-	switch {
-	case err != nil:
-	case c.CRC != c.sum() || len(c.Vectors) != len(into):
-		err = errors.New("it is damaged")
-	case len(c.Vectors[0]) != len(into[0]):
-		err = errors.New("it belongs to another model or rank")
-	}
-	if err != nil {
-		return progress{}, fmt.Errorf("cannot resume from %s: %w", path, err)
+	if len(c.Vectors[0]) != len(into[0]) {
+		return errors.New("cannot resume: the checkpoint belongs to another model or rank")
 	}
 	l.optimizer.updates = c.Updates
 	l.Update(func([]float32) {
@@ -80,5 +111,5 @@ func (l *Learner) restore(path string) (progress, error) {
 			copy(into[i], v)
 		}
 	})
-	return c.Progress, nil
+	return nil
 }

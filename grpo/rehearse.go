@@ -2,34 +2,25 @@ package grpo
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/vmihailenco/msgpack/v5"
-
 	"flowcanvas/datasets"
-	"flowcanvas/internal/rundir"
 	"flowcanvas/policy"
 )
 
 // Rehearse plays the rollouts that remain of the run in dir with random legal
 // workflows, for a dry run, and returns the number of steps. It needs no model and writes nothing.
 func Rehearse(ctx context.Context, job Job, dir string) (steps int, err error) {
-	var last checkpoint
-	path := filepath.Join(dir, rundir.Checkpoint)
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = msgpack.Unmarshal(data, &last)
+	last, err := job.lastCheckpoint(dir)
+	if err != nil {
+		return 0, err
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return 0, fmt.Errorf("cannot resume from %s: %w", path, err)
+	first := 0
+	if last != nil {
+		first = last.Progress.Step
 	}
 	deck := NewDeck(job.Data, job.Seed)
-	for step := max(last.Progress.Step, 0); step < job.Steps; step++ {
+	for step := first; step < job.Steps; step++ {
 		tasks := make([]datasets.Task, job.Tasks)
 		for g := range tasks {
 			tasks[g] = deck.Deal(step*job.Tasks + g)

@@ -16,8 +16,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -39,6 +39,8 @@ type Job struct {
 	Env   *env.Env
 	Data  []datasets.Set // each gets an equal share of the steps' tasks
 	Dir   *rundir.Dir
+	// NoSandbox says that the tasks and operators that run code were left out. It may not change within a run.
+	NoSandbox bool
 
 	Paid   func() int64 // executor tokens paid for so far
 	OnWarm func(step int, loss float64)
@@ -89,10 +91,7 @@ func Train(ctx context.Context, job Job) error {
 		at.Step++
 		metrics, episodes := describe(at.Step, groups)
 		metrics.Stats, metrics.Rate, metrics.Paid, metrics.Seconds = stats, rate, r.Paid()-paid, time.Since(start).Seconds()
-		if at.MetricsSize, err = rundir.AppendLines(r.Dir.Path(rundir.Metrics), at.MetricsSize, metrics); err != nil {
-			return err
-		}
-		if at.EpisodesSize, err = rundir.AppendLines(r.Dir.Path(rundir.Episodes), at.EpisodesSize, episodes...); err != nil {
+		if at, err = r.log(at, []Metrics{metrics}, episodes); err != nil {
 			return err
 		}
 		if err := r.save(at); err != nil {
@@ -119,17 +118,41 @@ func begin(ctx context.Context, job Job) (*run, progress, error) {
 	r := &run{job, l, policy.NewDesigner(job.Env, l.Sampler, job.Card.Style), NewDeck(job.Data, job.Seed)}
 	r.designer.Temperature, l.unmasked = job.Temperature, job.Card.NoActionMask
 
-	at, err := l.restore(job.Dir.Path(rundir.Checkpoint))
-	if errors.Is(err, fs.ErrNotExist) {
-		if _, statErr := os.Stat(job.Dir.Path(rundir.Metrics)); statErr == nil {
-			return nil, at, fmt.Errorf("the run has taken steps, but its checkpoint is gone: %w", err)
-		}
-		err = r.warmStart(ctx)
+	last, err := job.lastCheckpoint(job.Dir.Path(""))
+	if err != nil {
+		return nil, progress{}, err
+	}
+	at := progress{NoSandbox: job.NoSandbox}
+	if l.reference, err = r.startingPolicy(ctx, last != nil); err == nil && last != nil {
+		at, err = r.resume(last)
 	}
 	if err == nil {
-		l.reference, err = job.Model.LoadAdapter(job.Dir.Path(rundir.WarmStart))
+		err = r.save(at) // which also mends an adapter or a copy that is damaged, or out of step
 	}
 	return r, at, err
+}
+
+// resume brings the learner and the logs to a checkpoint.
+func (r *run) resume(last *checkpoint) (progress, error) {
+	if err := r.learner.restore(last); err != nil {
+		return progress{}, err
+	}
+	adapter := r.Dir.Path(rundir.Adapter)
+	if _, lost := rundir.ReadTrainedOn(adapter); lost != nil { // the same tasks are dealt again, for the next record
+		_ = os.Remove(filepath.Join(adapter, rundir.TrainedOn)) // or else that record fails
+		for n := range max(r.WarmSteps*warmEpisodes, last.Progress.Step*r.Tasks) {
+			r.deck.Deal(n)
+		}
+	}
+	return r.log(last.Progress, nil, nil)
+}
+
+// log adds to the logs as they were at a checkpoint, and drops whatever came after it.
+func (r *run) log(at progress, metrics []Metrics, episodes []Record) (_ progress, err error) {
+	if at.MetricsSize, err = rundir.AppendLines(r.Dir.Path(rundir.Metrics), at.MetricsSize, metrics...); err == nil {
+		at.EpisodesSize, err = rundir.AppendLines(r.Dir.Path(rundir.Episodes), at.EpisodesSize, episodes...)
+	}
+	return at, err
 }
 
 // save writes the adapter before the checkpoint, so that it is never the older of the two.
@@ -140,7 +163,7 @@ func (r *run) save(at progress) error {
 	if err := policy.Save(r.Dir.Path(rundir.Adapter), r.learner.Adapter(), r.Card); err != nil {
 		return err
 	}
-	return r.learner.save(r.Dir.Path(rundir.Checkpoint), at)
+	return r.learner.save(r.Dir, at)
 }
 
 // sample plays all of a step's rollouts at once. None waits for another's turn.

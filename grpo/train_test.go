@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -42,6 +43,16 @@ func TestRatiosStartAtOneAndKLAtZero(t *testing.T) {
 		if first, second := steps[0], steps[1]; first.KL != 0 || second.KL <= 0 || first.LogProbGap != 0 || second.LogProbGap != 0 || !unmasked && first.ClipFraction == 0 {
 			t.Errorf("unmasked %v: %+v, then %+v", unmasked, first.Stats, second.Stats)
 		}
+	}
+}
+
+func TestKLStartsAtZeroAfterAWarmStart(t *testing.T) {
+	job := newJob(t, tinyModel(t), 2, knows)
+	job.Beta, job.Steps = 0.04, 1
+	first := train(t, job)[0]
+	fresh := must(job.Model.NewAdapter(job.LoRA, stream(job.Seed, initStream, 0, 0)))
+	if warm := must(job.Model.LoadAdapter(job.Dir.Path(rundir.WarmStart))); first.KL != 0 || slices.Equal(warm.Params(), fresh.Params()) {
+		t.Errorf("KL is %v, or the warm start changed nothing", first.KL)
 	}
 }
 
@@ -82,18 +93,6 @@ func TestResumedRunMatchesAnUnbrokenOne(t *testing.T) {
 		if !bytes.Equal(must(os.ReadFile(whole.Dir.Path(name))), must(os.ReadFile(broken.Dir.Path(name)))) {
 			t.Errorf("%s differs", name)
 		}
-	}
-
-	path := broken.Dir.Path(rundir.Checkpoint)
-	data := must(os.ReadFile(path))
-	data[len(data)/2]++
-	must(0, os.WriteFile(path, data, 0o600))
-	if err := Train(t.Context(), broken); err == nil || !strings.Contains(err.Error(), "damaged") {
-		t.Errorf("damaged checkpoint: %v", err)
-	}
-	must(0, os.Remove(path))
-	if err := Train(t.Context(), broken); err == nil || !strings.Contains(err.Error(), "checkpoint is gone") {
-		t.Errorf("missing checkpoint: %v", err)
 	}
 }
 

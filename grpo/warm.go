@@ -44,16 +44,25 @@ func (l *Learner) WarmStart(ctx context.Context, designer *policy.Designer, deck
 	return nil
 }
 
-// warmStart saves the designer that [Learner.WarmStart] makes as the starting policy.
-func (r *run) warmStart(ctx context.Context) error {
+// startingPolicy returns the designer that [Learner.WarmStart] makes. A resumed run
+// has saved it, and makes it again only if it cannot be read.
+func (r *run) startingPolicy(ctx context.Context, resumed bool) (*lm.Adapter, error) {
+	dir := r.Dir.Path(rundir.WarmStart)
+	if saved, err := r.Model.LoadAdapter(dir); resumed && err == nil {
+		return saved, nil
+	}
 	if err := r.learner.WarmStart(ctx, r.designer, r.deck, r.OnWarm); err != nil {
-		return err
+		return nil, err
 	}
-	if err := r.deck.Record(r.Dir.Path(rundir.WarmStart), r.Dir.Path(rundir.Adapter)); err != nil {
-		return err
+	lists := []string{dir}
+	if !resumed {
+		lists = append(lists, r.Dir.Path(rundir.Adapter))
 	}
-	if err := policy.Save(r.Dir.Path(rundir.WarmStart), r.learner.Adapter(), r.Card); err != nil {
-		return err
+	if err := r.deck.Record(lists...); err != nil {
+		return nil, err
 	}
-	return r.save(progress{})
+	if err := policy.Save(dir, r.learner.Adapter(), r.Card); err != nil {
+		return nil, err
+	}
+	return r.Model.LoadAdapter(dir)
 }

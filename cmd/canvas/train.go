@@ -148,7 +148,7 @@ func (t *training) run(c *cli.Context) error {
 		return err
 	}
 	defer w.close()
-	job.Paid = w.cache.Paid
+	job.Paid, job.NoSandbox = w.cache.Paid, w.noCode != nil
 	if job.Data, err = w.gradable(data.train); err != nil {
 		return err
 	}
@@ -166,15 +166,15 @@ func (t *training) run(c *cli.Context) error {
 		return err
 	}
 	defer job.Dir.Close()
+	settings := currentSettings(c, localFlags)
+	settings["data"] = data.specs
+	if err := t.writeSettings(job.Dir, settings); err != nil { // first, so that a folder with anything in it can be resumed
+		return err
+	}
 	if err := w.account(t.out); err != nil {
 		return err
 	}
 	defer w.close() // the last of the spending is recorded while the folder is still ours
-	settings := currentSettings(c, localFlags)
-	settings["data"] = data.specs
-	if err := t.writeSettings(job.Dir, settings); err != nil {
-		return err
-	}
 
 	sayf("training %s on %d tasks, in %s", t.designer, len(allTasks(job.Data)), t.out)
 	if err = grpo.Train(c.Context, job); err == nil {

@@ -79,10 +79,10 @@ func (a *Adapter) Save(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(filepath.Join(dir, adapterWeightsFile), weights, 0o600); err != nil {
+	if err := renameio.WriteFile(filepath.Join(dir, adapterWeightsFile), weights, 0o600, renameio.WithTempDir(dir)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(dir, AdapterConfigFile), config, 0o600)
+	return renameio.WriteFile(filepath.Join(dir, AdapterConfigFile), config, 0o600, renameio.WithTempDir(dir))
 }
 
 // AdapterBase returns the name of the model that the PEFT folder was trained on.

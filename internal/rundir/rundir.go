@@ -6,12 +6,14 @@ package rundir
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
@@ -19,14 +21,18 @@ import (
 
 // The names in a run folder.
 const (
-	Config     = "config.json"
-	Metrics    = "metrics.jsonl"
-	Episodes   = "episodes.jsonl"
-	Checkpoint = "checkpoint.msgpack"
-	Adapter    = "adapter"
-	WarmStart  = "warm-start"
-	lock       = ".lock"
+	Config          = "config.json"
+	Metrics         = "metrics.jsonl"
+	Episodes        = "episodes.jsonl"
+	Checkpoint      = "checkpoint.msgpack"
+	SpareCheckpoint = "checkpoint-copy.msgpack"
+	Adapter         = "adapter"
+	WarmStart       = "warm-start"
+	lock            = ".lock"
 )
+
+// unfinished matches the name that renameio gives one of our files until it is complete.
+var unfinished = regexp.MustCompile(`^\.[\w-]+\.(jsonl?|md|msgpack|safetensors|yaml)\d{12,}$`)
 
 // Dir is a run folder that this process has to itself until Close.
 type Dir struct {
@@ -44,7 +50,7 @@ func CheckUnused(path string) error {
 		return nil
 	}
 	for _, e := range entries {
-		if e.Name() != lock {
+		if e.Name() != lock && !unfinished.MatchString(e.Name()) {
 			return fmt.Errorf("%s is %w: continue its run with --resume, or choose another --out", path, ErrNotEmpty)
 		}
 	}
@@ -77,7 +83,20 @@ func Open(path string) (*Dir, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("%s is %w", path, ErrInUse)
 	}
+	for _, folder := range []string{path, d.Path(Adapter), d.Path(WarmStart)} {
+		sweep(folder)
+	}
 	return d, nil
+}
+
+// sweep removes the files that a killed run was writing. One that stays only takes up space.
+func sweep(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, e := range entries {
+		if unfinished.MatchString(e.Name()) {
+			_ = os.Remove(filepath.Join(folder, e.Name()))
+		}
+	}
 }
 
 // Close lets others use the folder.
@@ -87,17 +106,19 @@ func (d *Dir) Close() error { return d.lock.Close() }
 func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
 
 // Write replaces a file, so that a reader sees all of the old one or all of the new.
-func Write(path string, data []byte) error { return renameio.WriteFile(path, data, 0o600) }
+func Write(path string, data []byte) error {
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
 
 // WriteStream is Write for content that need not fit in memory.
 func WriteStream(path string, write func(io.Writer) error) error {
-	f, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o600))
+	f, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
 		return err
 	}
 	defer f.Cleanup() //nolint:errcheck // it only removes what a failure left
 	buffer := bufio.NewWriter(f)
-	if err := errors.Join(write(buffer), buffer.Flush()); err != nil {
+	if err := cmp.Or(write(buffer), buffer.Flush()); err != nil {
 		return err
 	}
 	return f.CloseAtomicallyReplace()

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/renameio/v2"
 )
 
 func TestARunIsNeverSharedOrOverwritten(t *testing.T) {
@@ -26,6 +28,26 @@ func TestARunIsNeverSharedOrOverwritten(t *testing.T) {
 	}
 	if info, err := os.Stat(d.Path(Config)); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("%v, %v", info, err)
+	}
+}
+
+func TestAnUnfinishedFileIsSweptAndNoOther(t *testing.T) {
+	path := t.TempDir()
+	pending, err := renameio.TempFile(path, Checkpoint)
+	if err != nil || pending.Close() != nil {
+		t.Fatal(err)
+	}
+	d, err := Create(path)
+	if _, gone := os.Stat(pending.Name()); err != nil || gone == nil {
+		t.Fatalf("%v, %v", err, gone)
+	}
+	users := d.Path(".config.json20260101")
+	if err := errors.Join(Write(users, nil), d.Close()); err != nil {
+		t.Fatal(err)
+	}
+	_, err = Create(path)
+	if _, gone := os.Stat(users); !errors.Is(err, ErrNotEmpty) || gone != nil {
+		t.Errorf("%v, %v", err, gone)
 	}
 }
 
