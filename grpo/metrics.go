@@ -1,6 +1,9 @@
 package grpo
 
-import "flowcanvas/policy"
+import (
+	"flowcanvas/datasets"
+	"flowcanvas/policy"
+)
 
 // Metrics is a line of metrics.jsonl. Scores are means over the step's completed
 // rollouts, and token counts are totals.
@@ -27,21 +30,25 @@ const metricsVersion = 1
 // Record is a line of episodes.jsonl.
 type Record struct {
 	policy.Episode
-	Step           int       `json:"step"`
-	Group          int       `json:"group"`
-	Source         string    `json:"source"`
-	Kind           string    `json:"kind"`
-	Advantage      float64   `json:"advantage"`
-	TurnAdvantages []float64 `json:"turn_advantages,omitempty"`
-	Error          string    `json:"error,omitempty"` // the outage; the rest is then no score
+	Step           int               `json:"step"`
+	Group          int               `json:"group"`
+	Source         string            `json:"source"`
+	Kind           string            `json:"kind"`
+	Advantage      float64           `json:"advantage"`
+	TurnAdvantages []float64         `json:"turn_advantages,omitempty"`
+	Error          string            `json:"error,omitempty"`   // the outage; the rest is then no score
+	Problem        *datasets.Problem `json:"problem,omitempty"` // only in a group's first record, since it may be long
 }
 
 func describe(step int, groups [][]*rollout) (Metrics, []Record) {
 	m, records := Metrics{Version: metricsVersion, Step: step}, []Record(nil)
 	for g, group := range groups {
 		var rewards []float64
-		for _, r := range group {
-			record := Record{r.Episode, step, g, r.task.Source, string(r.task.Problem.Kind), r.advantage, r.turnAdvantages, ""}
+		for i, r := range group {
+			record := Record{r.Episode, step, g, r.task.Source, string(r.task.Problem.Kind), r.advantage, r.turnAdvantages, "", nil}
+			if i == 0 {
+				record.Problem = &r.task.Problem
+			}
 			m.DesignerTokens, m.Used = m.DesignerTokens+r.DesignerTokens, m.Used+r.Cost.Tokens
 			if r.err != nil {
 				if record.Error, m.Errors = r.err.Error(), m.Errors+1; m.FirstError == "" {

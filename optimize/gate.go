@@ -51,7 +51,7 @@ func (r *Run) Validate(ctx context.Context, c Candidate) (Scored, error) {
 	}
 	attempts := onAll(c, r.job.Validation)
 	step, episodes, err := r.step(Validated, keyOf(attempts), func(s *Step) ([]policy.Episode, error) {
-		episodes, err := r.play(ctx, attempts)
+		episodes, err := r.play(ctx, s, attempts)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 
+	"flowcanvas/datasets"
 	"flowcanvas/internal/rundir"
 	"flowcanvas/policy"
 )
@@ -26,15 +27,25 @@ const version = 1
 // before its line, so whatever lies beyond the last whole line is a kill's leftovers.
 type journal struct {
 	dir   *rundir.Dir
-	ahead []Step // logged, and not yet handed to the method
-	size  int64  // of the whole lines
-	read  int64  // how far the episodes have been handed over
+	ahead []Step           // logged, and not yet handed to the method
+	size  int64            // of the whole lines
+	read  int64            // how far the episodes have been handed over
+	posed map[string]Place // of each problem that the episodes' file holds, by its digest
 }
 
-// episodeLine is a line of the episodes' file.
-type episodeLine struct {
+// EpisodeLine is a line of the episodes' file. A task is played many times and may be long,
+// so only its first line has the Problem, and the others say where that line is.
+type EpisodeLine struct {
 	Step int `json:"step"`
 	policy.Episode
+	Problem   *datasets.Problem `json:"problem,omitempty"`
+	ProblemAt Place             `json:"problem_at,omitzero"`
+}
+
+// Place names one of a step's episodes.
+type Place struct {
+	Step    int `json:"step"`
+	Episode int `json:"episode"` // from 0
 }
 
 // ReadLog returns the finished steps in a log.
@@ -67,7 +78,7 @@ func openJournal(dir *rundir.Dir) (*journal, error) {
 		}
 		err = nil
 	}
-	return &journal{dir: dir, ahead: steps, size: size}, err
+	return &journal{dir: dir, ahead: steps, size: size, posed: map[string]Place{}}, err
 }
 
 func (j *journal) replaying() bool { return len(j.ahead) > 0 }
@@ -77,9 +88,12 @@ func (j *journal) diverged() error {
 }
 
 func (j *journal) append(s Step, episodes []policy.Episode) (err error) {
-	lines := make([]episodeLine, len(episodes))
+	lines := make([]EpisodeLine, len(episodes))
 	for i, e := range episodes {
-		lines[i] = episodeLine{s.Number, e}
+		key := Digest(s.problems[i])
+		if lines[i] = (EpisodeLine{s.Number, e, nil, j.posed[key]}); lines[i].ProblemAt == (Place{}) {
+			lines[i].Problem, j.posed[key] = &s.problems[i], Place{s.Number, i}
+		}
 	}
 	if s.EpisodesEnd = j.read; len(lines) > 0 {
 		if s.EpisodesEnd, err = rundir.AppendLines(j.dir.Path(rundir.Episodes), j.read, lines...); err != nil {
@@ -120,12 +134,14 @@ func (j *journal) episodes(s Step) (episodes []policy.Episode, err error) {
 	}
 	defer f.Close()
 	lines := json.NewDecoder(io.NewSectionReader(f, j.read, s.EpisodesEnd-j.read))
-	for range s.Episodes {
-		var line episodeLine
+	for i := range s.Episodes {
+		var line EpisodeLine
 		if err := lines.Decode(&line); err != nil {
 			return nil, err
 		}
-		episodes = append(episodes, line.Episode)
+		if episodes = append(episodes, line.Episode); line.Problem != nil {
+			j.posed[Digest(line.Problem)] = Place{s.Number, i}
+		}
 	}
 	return episodes, nil
 }

@@ -137,7 +137,7 @@ func keyOf(attempts []attempt) string {
 
 func (r *Run) try(ctx context.Context, name string, attempts []attempt) ([]policy.Episode, error) {
 	_, episodes, err := r.step(Tried, keyOf(attempts), func(s *Step) ([]policy.Episode, error) {
-		episodes, err := r.play(ctx, attempts)
+		episodes, err := r.play(ctx, s, attempts)
 		s.Outcome = summarise(name, episodes)
 		return episodes, err
 	})
@@ -145,11 +145,12 @@ func (r *Run) try(ctx context.Context, name string, attempts []attempt) ([]polic
 }
 
 // play runs the attempts at once. After a failure those under way go on, since their calls are being paid for.
-func (r *Run) play(ctx context.Context, attempts []attempt) ([]policy.Episode, error) {
+func (r *Run) play(ctx context.Context, s *Step, attempts []attempt) ([]policy.Episode, error) {
 	episodes := make([]policy.Episode, len(attempts))
 	all, starting := errgroup.WithContext(ctx)
 	all.SetLimit(eval.DefaultInFlight)
 	for i, a := range attempts {
+		s.problems = append(s.problems, a.task.Problem)
 		all.Go(func() (err error) {
 			if err = starting.Err(); err == nil {
 				episodes[i], err = a.Policy.Play(ctx, a.task, rand.New(rand.NewPCG(r.Seed, a.task.Problem.Digest())))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"flowcanvas/canvas"
+	"flowcanvas/datasets"
 	"flowcanvas/executor"
 	"flowcanvas/policy"
 )
@@ -47,6 +48,8 @@ type Step struct {
 	Dollars        float64 `json:"dollars,omitempty"`
 	Seconds        float64 `json:"seconds"`
 	EpisodesEnd    int64   `json:"episodes_end"` // the size of the episodes' file after it
+
+	problems []datasets.Problem // of its episodes, until they are logged
 }
 
 // maxIdle is how many proposals in a row may come to nothing.

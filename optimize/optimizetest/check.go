@@ -1,6 +1,8 @@
 package optimizetest
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -98,10 +100,30 @@ func (s Search) Check(t *testing.T) Outcome {
 	if got, want := resumed.timeless(), whole.timeless(); !reflect.DeepEqual(got, want) {
 		t.Errorf("resumed, it left\n%+v\nand unbroken\n%+v", got.Result, want.Result)
 	}
+	checkProblems(t, dir)
 	if w.used-resumed.Abandoned >= whole.Tokens {
 		t.Errorf("resuming used all %d tokens again", w.used)
 	}
 	return whole
+}
+
+// checkProblems fails unless each task's problem is stored once, and its other episodes say where.
+func checkProblems(t *testing.T, dir string) {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(dir, rundir.Episodes))
+	must(t, err)
+	first, played := map[string]optimize.Place{}, map[int]int{}
+	for text := range bytes.Lines(data[:bytes.LastIndexByte(data, '\n')+1]) { // without what a kill left
+		var line optimize.EpisodeLine
+		must(t, json.Unmarshal(text, &line))
+		at, seen := first[line.TaskID]
+		if line.ProblemAt != at || seen == (line.Problem != nil) {
+			t.Fatalf("task %s was first played at %+v, and a line has %+v and %+v", line.TaskID, at, line.ProblemAt, line.Problem)
+		} else if !seen {
+			first[line.TaskID] = optimize.Place{Step: line.Step, Episode: played[line.Step]}
+		}
+		played[line.Step]++
+	}
 }
 
 // timeless leaves out what two equal searches need not agree on.

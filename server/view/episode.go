@@ -19,8 +19,6 @@ type group struct {
 	Problem  datasets.Problem `json:"problem"`
 	Playable bool             `json:"playable"` // Play has this very task
 	Episodes []episode        `json:"episodes"`
-
-	opening string // the problem as the designer saw it
 }
 
 type episode struct {
@@ -28,27 +26,21 @@ type episode struct {
 	Graphs []canvas.Graph `json:"graphs"` // after each edit
 }
 
-func (g *group) add(record any, result env.Result) {
+// add takes an episode, and the problem if its line has it. Should that line be damaged,
+// the start of the problem is still in what the designer saw.
+func (g *group) add(record any, result env.Result, problem *datasets.Problem) {
 	g.Episodes = append(g.Episodes, episode{record, growth(result)})
-	if len(result.Turns) > 0 {
-		g.opening = firstLine(result.Turns[0].Observation)
+	if problem != nil {
+		g.Problem = *problem
+	} else if g.Problem.Text == "" && len(result.Turns) > 0 {
+		g.Problem.Text, _, _ = strings.Cut(result.Turns[0].Observation, "\n")
 	}
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
-// findProblem gives a group its problem. A run's log has only what the designer saw,
-// which is cut short, so the whole text comes from Play's task if that looks the same.
-func (v *Viewer) findProblem(g *group) {
-	g.Problem.Text = g.opening
-	if task, ok := v.tasks[g.TaskID]; ok {
-		if _, seen := dryEnv(operators.Builtin(), env.DefaultMaxTurns).Reset(task); firstLine(seen.Text) == g.opening {
-			g.Problem, g.Playable = task.Problem, true
-		}
-	}
+// offers reports whether Play has a group's very task.
+func (v *Viewer) offers(g *group) bool {
+	task, ok := v.tasks[g.TaskID]
+	return ok && task.Problem.Text == g.Problem.Text
 }
 
 // promptQuestion is how an observation names an operator that has just been placed.
@@ -65,7 +57,12 @@ func growth(recorded env.Result) (graphs []canvas.Graph) {
 			}
 		}
 	}
-	replay, _ := dryEnv(library, len(recorded.Turns)+2).Reset(datasets.Task{})
+	rules, _ := reward.Preset("lean")
+	dry, err := env.New(env.Config{Engine: canvas.Engine{Library: library}, Rules: rules, MaxTurns: len(recorded.Turns) + 2})
+	if err != nil {
+		return nil
+	}
+	replay, _ := dry.Reset(datasets.Task{})
 	for _, turn := range recorded.Turns {
 		if !turn.Accepted || turn.Edit == env.NoEdit {
 			continue
@@ -78,13 +75,4 @@ func growth(recorded env.Result) (graphs []canvas.Graph) {
 		return nil
 	}
 	return graphs
-}
-
-func dryEnv(library operators.Library, turns int) *env.Env {
-	rules, _ := reward.Preset("lean")
-	e, err := env.New(env.Config{Engine: canvas.Engine{Library: library}, Rules: rules, MaxTurns: turns})
-	if err != nil {
-		panic(err) // the library has the built-in solvers and valid names, each once
-	}
-	return e
 }

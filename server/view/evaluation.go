@@ -119,15 +119,14 @@ func (v *Viewer) task(f Folder, query url.Values) (any, error) {
 				return cmp.Or(err, fmt.Errorf("the line at byte %d is damaged", at.offset))
 			}
 			g.TaskID, g.Problem.Text = t.TaskID, cmp.Or(t.Problem, g.Problem.Text)
-			g.add(t, t.Result)
+			g.add(t, t.Result, nil)
 		}
 		return nil
 	})
 	if err == nil && g.Episodes == nil {
 		err = notFoundf("%s has no episode of task %d", f.Path, key.task)
 	}
-	offered, ok := v.tasks[g.TaskID]
-	g.Playable = ok && offered.Problem.Text == g.Problem.Text
+	g.Playable = v.offers(g)
 	return map[string]any{"group": g, "samples": samples}, err
 }
 

@@ -63,6 +63,9 @@ func writeRun(dir string, steps int) string {
 	var records []grpo.Record
 	for i := range 12 {
 		records = append(records, grpo.Record{Episode: must(designer.Play(context.Background(), puzzle(i/4), rng)), Group: i / 4, Kind: "math"})
+		if i%4 == 0 {
+			records[i].Problem = new(puzzle(i / 4).Problem)
+		}
 	}
 	metrics, episodes := must(os.Create(filepath.Join(dir, rundir.Metrics))), must(os.Create(filepath.Join(dir, rundir.Episodes)))
 	defer metrics.Close()

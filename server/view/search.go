@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"slices"
 
 	"flowcanvas/canvas"
 	"flowcanvas/guide"
@@ -62,22 +61,32 @@ func (v *Viewer) searchStep(f Folder, query url.Values) (any, error) {
 
 // searchEpisode is one of a step's episodes.
 func (v *Viewer) searchEpisode(f Folder, query url.Values) (any, error) {
-	var g group
-	n := 0
-	_, err := readStep(f, rundir.Episodes, number(query, "step"), func(e policy.Episode) {
-		if n++; n == 1+number(query, "episode") {
-			g.TaskID = e.TaskID
-			g.add(e, e.Result)
-		}
-	})
-	// A fixed workflow's episode has no text of its problem, but the folder has a digest of each that was used.
-	used, _ := rundir.ReadTrainedOn(f.Path)
-	if task, ok := v.tasks[g.TaskID]; ok && g.opening == "" && slices.Contains(used, task.Problem.Digest()) {
-		g.Problem, g.Playable = task.Problem, true
-	} else {
-		v.findProblem(&g)
+	line, episodes, err := f.searchLine(optimize.Place{Step: number(query, "step"), Episode: number(query, "episode")})
+	if err != nil {
+		return nil, err
+	} else if line == nil {
+		return nil, notFoundf("%s has no such episode", f.Path)
 	}
-	return map[string]any{"group": g, "episodes": n}, err
+	if line.Problem == nil {
+		if first, _, _ := f.searchLine(line.ProblemAt); first != nil && first.TaskID == line.TaskID { // else a line is damaged
+			line.Problem = first.Problem
+		}
+	}
+	g := &group{TaskID: line.TaskID}
+	g.add(line.Episode, line.Result, line.Problem)
+	g.Playable = v.offers(g)
+	return map[string]any{"group": g, "episodes": episodes}, nil
+}
+
+// searchLine returns an episode, or nil, and how many its step has.
+func (f Folder) searchLine(at optimize.Place) (found *optimize.EpisodeLine, episodes int, err error) {
+	_, err = readStep(f, rundir.Episodes, at.Step, func(line optimize.EpisodeLine) {
+		if episodes == at.Episode {
+			found = &line
+		}
+		episodes++
+	})
+	return found, episodes, err
 }
 
 // proceduralGraph is one version of the graph that a search evolves.

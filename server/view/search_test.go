@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"flowcanvas/canvas"
+	"flowcanvas/datasets"
 	"flowcanvas/env"
 	"flowcanvas/executor"
 	"flowcanvas/guide"
@@ -25,16 +26,13 @@ func TestSearch(t *testing.T) {
 	expect(t, c.get("folders", ""), "#.kind", `["search"]`)
 	expect(t, c.get("search", ""), "steps", "[]", "stop", `""`)
 
-	type line struct {
-		Step int `json:"step"`
-		policy.Episode
-	}
 	fixed := policy.Workflow{Env: must(env.New(config)), Graph: must(canvas.Parse("Custom", config.Engine.Library))}
-	play := func(n int) line {
-		return line{2, must(fixed.Play(context.Background(), puzzle(n), rand.New(rand.NewPCG(0, 0))))}
+	play := func(step, n int, problem *datasets.Problem, at optimize.Place) optimize.EpisodeLine {
+		return optimize.EpisodeLine{Step: step, Episode: must(fixed.Play(context.Background(), puzzle(n), rand.New(rand.NewPCG(0, 0)))), Problem: problem, ProblemAt: at}
 	}
-	must(rundir.AppendLines(filepath.Join(dir, rundir.Episodes), 0, play(0), play(1)))
-	must(0, rundir.AddTrainedOn(dir, []uint64{puzzle(0).Problem.Digest(), puzzle(1).Problem.Digest()}))
+	must(rundir.AppendLines(filepath.Join(dir, rundir.Episodes), 0,
+		play(2, 0, new(puzzle(0).Problem), optimize.Place{}), play(2, 1, new(puzzle(1).Problem), optimize.Place{}),
+		play(3, 1, nil, optimize.Place{Step: 2, Episode: 1}), play(3, 2, nil, optimize.Place{Step: 2, Episode: 1})))
 	must(rundir.AppendLines(filepath.Join(dir, optimize.LogFile), 0,
 		optimize.Step{Version: 1, Number: 1, Kind: optimize.Proposed, Prompt: []executor.Message{{Role: "user", Content: "Improve it."}}},
 		optimize.Step{Version: 1, Number: 2, Kind: optimize.Validated, Graph: fixed.Graph}))
@@ -44,8 +42,10 @@ func TestSearch(t *testing.T) {
 	expect(t, c.get("search/step", "step=1"), "step.prompt.0.content", `"Improve it."`, "episodes", "[]")
 	expect(t, c.get("search/step", "step=2"), "step.graph.stages.#", "1", "episodes.#.score", "[1,0]")
 	expectRefusal(t, c.get("search/step", "step=4"), "has no step 4")
-	expect(t, c.get("search/episode", "step=2&episode=0"), "episodes", "2", "group.problem.text", strconv.Quote(puzzle(0).Problem.Text))
-	expect(t, c.get("search/episode", "step=2&episode=1"), "group.task_id", `"puzzle/1"`, "group.problem.text", `""`, "group.playable", "false")
+	expect(t, c.get("search/episode", "step=2&episode=0"), "episodes", "2", "group.problem.text", strconv.Quote(puzzle(0).Problem.Text), "group.playable", "true")
+	expect(t, c.get("search/episode", "step=3&episode=0"), "group.problem.text", strconv.Quote(puzzle(1).Problem.Text), "group.playable", "false")
+	expect(t, c.get("search/episode", "step=3&episode=1"), "group.task_id", `"puzzle/2"`, "group.problem.text", `""`)
+	expectRefusal(t, c.get("search/episode", "step=3&episode=2"), "no such episode")
 
 	store, graph := guide.Store(dir), guide.Graph{Nodes: []guide.Node{{ID: "START", Type: "STATE"}}}
 	must(0, store.Put(graph))

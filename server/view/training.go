@@ -71,10 +71,10 @@ func (v *Viewer) trainingStep(f Folder, query url.Values) (any, error) {
 		if len(groups) == 0 || groups[len(groups)-1].Number != r.Group {
 			groups = append(groups, &group{Number: r.Group, TaskID: r.TaskID, Problem: datasets.Problem{Kind: datasets.Kind(r.Kind)}})
 		}
-		groups[len(groups)-1].add(r, r.Result)
+		groups[len(groups)-1].add(r, r.Result, r.Problem)
 	})
 	for _, g := range groups {
-		v.findProblem(g)
+		g.Playable = v.offers(g)
 	}
 	return map[string]any{"groups": groups, "damaged": damaged}, err
 }

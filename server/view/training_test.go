@@ -48,12 +48,15 @@ func TestStepsAreFound(t *testing.T) {
 	}
 }
 
-func TestGroupsGetTheWholeProblemOnlyIfItIsTheSame(t *testing.T) {
+func TestGroupsHaveTheirWholeProblem(t *testing.T) {
 	other := puzzle(1)
 	other.Problem.Text = "Another file's task, under the same id."
-	reply := open(writeRun(t.TempDir(), 1), puzzle(0), other).get("training/step", "step=1")
-	expect(t, reply, "groups.#.episodes.#", "[4,4,4]", "groups.#.playable", "[true,false,false]", "groups.0.problem.text", strconv.Quote(puzzle(0).Problem.Text))
-	if seen := reply.Get("groups.1.problem.text").Str; !strings.HasPrefix(seen, "Puzzle 1.") || !strings.HasSuffix(seen, "What is it?") || !strings.Contains(seen, "...") {
+	dir := writeRun(t.TempDir(), 1)
+	expect(t, open(dir, puzzle(0), other).get("training/step", "step=1"),
+		"groups.#.episodes.#", "[4,4,4]", "groups.#.playable", "[true,false,false]", "groups.1.problem.text", strconv.Quote(puzzle(1).Problem.Text))
+
+	write(dir, rundir.Episodes, read(dir, rundir.Episodes)[9:])
+	if seen := open(dir).get("training/step", "step=1").Get("groups.0.problem.text").Str; !strings.HasPrefix(seen, "Puzzle 0.") || !strings.HasSuffix(seen, "What is it?") || !strings.Contains(seen, "...") {
 		t.Errorf("want what the designer saw, got %q", seen)
 	}
 }

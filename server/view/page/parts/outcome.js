@@ -7,7 +7,7 @@ import { card, tag, text, verdict } from "./common.js";
 export const problemCard = (id, problem, ...more) =>
   h("section.card.problem", null,
     h("div.card-head", null, h("h2", null, "Task"), problem.kind && tag(problem.kind), h("span.quiet.clipped", null, id), more),
-    problem.text ? text(problem.text, problem.kind === "code" && "code") : h("p.quiet", null, "The folder does not keep this problem. To see it, give canvas view the same --data."));
+    problem.text ? text(problem.text, problem.kind === "code" && "code") : h("p.quiet", null, "The line that holds this problem is damaged."));
 
 /** The terms of R = −1 + S + gate·answer·(1 − cost). The cost's share is what the others leave. */
 function ledger({ reward, structure, answer, gate, tokens }) {
