@@ -26,7 +26,6 @@ var (
 	conditionalFields = []string{"check", "on_fail", "on_pass"}
 	loopFields        = []string{"loop", "times"}
 	exampleFields     = []string{"kind", "problem", "reply"}
-	definitionFields  = []string{"name", "role", "description", "prompt", "executor", "max_tokens"}
 )
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -54,7 +53,7 @@ func readDocument(text string, library operators.Library) (File, error) {
 	} else if err != nil {
 		return File{}, err
 	}
-	r := fileReader{library: slices.Clip(library), file: File{Lines: map[int]int{}}}
+	r := fileReader{library: library, file: File{Lines: map[int]int{}}}
 	if err := decoder.Decode(&more); err == nil && !absent(more.Content[0]) {
 		r.fail(&more, `a file holds one workflow, with no "---" inside it`)
 	} else if err != nil && !errors.Is(err, io.EOF) {
@@ -110,21 +109,18 @@ func (r *fileReader) read(root *yaml.Node) {
 }
 
 func (r *fileReader) definition(item *yaml.Node) {
-	r.fields(item, definitionFields, "name", "role", "description", "prompt")
-	d := operators.Definition{
-		Name: r.text(item, "name"), Role: operators.Role(strings.ToLower(r.text(item, "role"))),
-		Description: strings.Join(strings.Fields(r.text(item, "description")), " "),
-		Prompt:      r.text(item, "prompt"), Executor: r.text(item, "executor"), MaxTokens: r.number(field(item, "max_tokens"), "max_tokens"),
+	if len(r.file.Operators) == MaxOperators {
+		r.fail(item, "over %d operators are defined", MaxOperators)
 	}
 	if r.err != nil {
 		return
 	}
-	if r.file.Operators = append(r.file.Operators, d); len(r.file.Operators) > MaxOperators {
-		r.fail(item, "over %d operators are defined", MaxOperators)
+	d, line, err := operators.ReadDefinition(item, r.file.Library(operators.Builtin()), ValidName)
+	r.check(&yaml.Node{Line: max(line, item.Line), Column: item.Column}, err)
+	if r.count(item, d.Prompt); r.err == nil {
+		r.file.Operators = append(r.file.Operators, d)
+		r.library = File{Operators: []operators.Definition{d}}.Library(r.library)
 	}
-	built, err := operators.Set{Defined: r.file.Operators, Only: []string{d.Name}}.Library(ValidName)
-	r.check(item, err)
-	r.library = append(r.library, built...)
 }
 
 func (r *fileReader) stage(item *yaml.Node) (s Stage) {
@@ -239,10 +235,15 @@ func (r *fileReader) verbatim(mapping *yaml.Node, name string) string {
 	if value.Kind != yaml.ScalarNode || !strings.HasPrefix(value.ShortTag(), "!!") {
 		r.fail(value, "%s must be text; put it in quotes", name)
 	}
-	if r.bytes += len(value.Value); r.bytes > MaxFileBytes {
-		r.check(mapping, errTooLarge)
-	}
+	r.count(mapping, value.Value)
 	return value.Value
+}
+
+// count bounds the text that aliases can multiply.
+func (r *fileReader) count(at *yaml.Node, text string) {
+	if r.bytes += len(text); r.bytes > MaxFileBytes {
+		r.check(at, errTooLarge)
+	}
 }
 
 func (r *fileReader) number(value *yaml.Node, name string) int {

@@ -142,6 +142,8 @@ var mistakes = []struct {
 	{"workflow:\n" + strings.Repeat("- Custom\n", MaxOperators+1), "34:3: over 32 operators", true},
 	{"workflow: Own\noperators:\n- {name: Own, role: boss, description: d, prompt: p}", `3:3: operator "Own": the role "boss"`, true},
 	{"workflow: Own\noperators:\n- {name: Plan, role: solver, description: d, prompt: p}", `3:3: operator "Plan": another operator has`, false},
+	{"workflow: Own\noperators:\n- name: Own\n  role: solver\n  description: d\n  prompt: Solve {problem}", `6:3: operator "Own": take {problem} out`, false},
+	{"workflow: Own\noperators:\n- &o {name: Own, role: solver, description: d, prompt: p}\n- *o", `3:3: operator "Own": another operator has`, false},
 	{"workflow:\n- Custom\n- Verfy", `3:3: no operator "Verfy"; try "Verify"`, false},
 	{"{\"workflow\": [\n\"Custom\",\n\"Verfy\"]}", `3:1: no operator "Verfy"`, false},
 	{"\nworkflow: Custom -> Verfy", `2:11: in the DSL, at 1:11: no operator "Verfy"`, false},

@@ -2,6 +2,7 @@ package canvas
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"flowcanvas/actions"
+	"flowcanvas/operators"
 )
 
 var compiledSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
@@ -60,6 +62,11 @@ func TestSchemaRefusesMistakesOfForm(t *testing.T) {
 }
 
 func TestSchemaHasTheReadersFieldsAndLimits(t *testing.T) {
+	var definitionFields []string
+	for field := range reflect.TypeFor[operators.Definition]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		definitionFields = append(definitionFields, name)
+	}
 	for path, want := range map[string][]string{
 		"@this": fileFields, "$defs.node": nodeFields, "$defs.parallel": parallelFields, "$defs.conditional": conditionalFields,
 		"$defs.loop": loopFields, "$defs.example": exampleFields, "$defs.definition": definitionFields,

@@ -155,7 +155,7 @@ func (s *Set) read(data []byte, validName func(string) bool) (line int, err erro
 		taken = append(taken, Operator{Name: d.Name})
 	}
 	for _, item := range list.Content {
-		d, line, err := readDefinition(item, taken, validName)
+		d, line, err := ReadDefinition(item, taken, validName)
 		if err != nil {
 			return line, err
 		}
@@ -164,7 +164,8 @@ func (s *Set) read(data []byte, validName func(string) bool) (line int, err erro
 	return 0, nil
 }
 
-func readDefinition(item *yaml.Node, taken Library, validName func(string) bool) (d Definition, line int, err error) {
+// ReadDefinition reads and checks one item of a list of operators. line is that of an error, or 0 if the error states it.
+func ReadDefinition(item *yaml.Node, taken Library, validName func(string) bool) (d Definition, line int, err error) {
 	given, line, err := fields(item, "name", "role", "description", "prompt", "executor", "max_tokens")
 	if err != nil {
 		return d, line, err
