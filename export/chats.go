@@ -25,7 +25,8 @@ const (
 // Chat is one episode in the conversational form that TRL and most other trainers read.
 type Chat struct {
 	Version  int       `json:"version"`
-	TaskID   string    `json:"task_id"`
+	Source   string    `json:"source"`
+	TaskID   string    `json:"task_id"` // unique within a source
 	Messages []Message `json:"messages"`
 
 	reward float64
@@ -47,6 +48,7 @@ type ChatOptions struct {
 // episode is what a chat needs of a line of episodes.jsonl.
 type episode struct {
 	Version int
+	Source  string
 	TaskID  string `json:"task_id"`
 	Stop    env.StopReason
 	Parts   reward.Parts
@@ -56,7 +58,7 @@ type episode struct {
 // BestChats reads a run's episodes, and returns the best good one of each task, the highest
 // reward first, and how many it read. It ignores a last line that is still being written.
 func BestChats(ctx context.Context, episodes io.Reader, opt ChatOptions) (chats []Chat, read int, err error) {
-	best := map[string]Chat{}
+	best := map[[2]string]Chat{}
 	for lines := bufio.NewReader(episodes); ctx.Err() == nil; read++ {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) && !json.Valid(line) {
@@ -71,12 +73,13 @@ func BestChats(ctx context.Context, episodes io.Reader, opt ChatOptions) (chats 
 		if err != nil {
 			return nil, read, fmt.Errorf("line %d: %w", read+1, err)
 		}
-		if rival, seen := best[e.TaskID]; e.good(opt.MinScore) && (!seen || e.Parts.Reward >= rival.reward) {
-			best[e.TaskID] = e.chat(opt)
+		task := [2]string{e.Source, e.TaskID}
+		if rival, seen := best[task]; e.good(opt.MinScore) && (!seen || e.Parts.Reward >= rival.reward) {
+			best[task] = e.chat(opt)
 		}
 	}
 	return slices.SortedFunc(maps.Values(best), func(a, b Chat) int {
-		return cmp.Or(cmp.Compare(b.reward, a.reward), cmp.Compare(a.TaskID, b.TaskID))
+		return cmp.Or(cmp.Compare(b.reward, a.reward), cmp.Compare(a.Source, b.Source), cmp.Compare(a.TaskID, b.TaskID))
 	}), read, ctx.Err()
 }
 
@@ -96,5 +99,5 @@ func (e episode) chat(opt ChatOptions) Chat {
 			messages = append(messages, Message{"user", turn.Observation}, Message{"assistant", turn.Action})
 		}
 	}
-	return Chat{chatVersion, e.TaskID, messages, e.Parts.Reward}
+	return Chat{chatVersion, e.Source, e.TaskID, messages, e.Parts.Reward}
 }

@@ -47,6 +47,14 @@ func TestBestChats(t *testing.T) {
 	}
 }
 
+func TestTasksOfTwoFilesMayShareAnID(t *testing.T) {
+	from := func(source string) string { return fmt.Sprintf(`{"source":%q,%s`, source, line("1", "x", 1, nil)[1:]) }
+	chats, _, err := BestChats(t.Context(), strings.NewReader(from("b.csv")+from("a.csv")+from("b.csv")), ChatOptions{})
+	if err != nil || len(chats) != 2 || chats[0].Source != "a.csv" {
+		t.Errorf("%+v, %v", chats, err)
+	}
+}
+
 func TestDamagedEpisodesAreNamed(t *testing.T) {
 	for bad, want := range map[string]string{"{\n": "line 2: ", `{"version": 2}`: "line 2: its format is version 2"} {
 		if _, _, err := BestChats(t.Context(), strings.NewReader(line("a", "x", 1, nil)+bad), ChatOptions{}); err == nil || !strings.HasPrefix(err.Error(), want) {
