@@ -131,14 +131,14 @@ func loadFile(set *Set, opt FileOptions) error {
 		findPassages(drafts)
 		set.note("the split is derived by hash, with about %d%% of the file's %d tasks", 10+70*count(set.Split == Train), len(drafts))
 	}
-	for _, d := range drafts {
-		if set.Split == "" || fileShares.of(d) == set.Split {
-			d.Problem.instruct(opt.Instruction)
-			set.Tasks = append(set.Tasks, d.Task)
-		}
+	all = len(drafts)
+	if drafts = slices.DeleteFunc(drafts, func(d *draft) bool { return set.Split != "" && fileShares.of(d) != set.Split }); len(drafts) == 0 {
+		return fmt.Errorf("none of the %d tasks in %s falls in its %s split; it needs more problems, or more passages", all, set.Name, set.Split)
 	}
-	if set.Tasks == nil {
-		return fmt.Errorf("none of the %d tasks in %s falls in its %s split; it needs more problems, or more passages", len(drafts), set.Name, set.Split)
+	set.Tasks = make([]Task, len(drafts))
+	for i, d := range drafts {
+		d.Problem.instruct(opt.Instruction)
+		set.Tasks[i] = d.Task
 	}
 	return nil
 }

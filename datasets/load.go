@@ -50,7 +50,7 @@ func (s *Set) note(format string, args ...any) {
 func (s Set) First(n int) Set {
 	if n > 0 && n < len(s.Tasks) {
 		s.Note = strings.TrimSpace(fmt.Sprintf("%s Only the first %d of its %d tasks were used.", s.Note, n, len(s.Tasks)))
-		s.Tasks = s.Tasks[:n]
+		s.Tasks = slices.Clone(s.Tasks[:n]) // so that the rest can be freed
 	}
 	return s
 }

@@ -12,15 +12,15 @@ import (
 
 // catalog is the tasks that a reset can choose from.
 type catalog struct {
-	shuffled []datasets.Task
-	byID     map[string]datasets.Task
+	shuffled []*datasets.Task
+	byID     map[string]*datasets.Task
 	splits   []string
-	bySplit  map[string][]datasets.Task
+	bySplit  map[string][]*datasets.Task
 	dealt    atomic.Uint64
 }
 
 func newCatalog(sets []datasets.Set, seed uint64) (*catalog, error) {
-	c := &catalog{byID: map[string]datasets.Task{}, bySplit: map[string][]datasets.Task{}}
+	c := &catalog{byID: map[string]*datasets.Task{}, bySplit: map[string][]*datasets.Task{}}
 	for _, set := range sets {
 		split := cmp.Or(string(set.Split), "all")
 		if !slices.Contains(c.splits, split) {
@@ -30,7 +30,7 @@ func newCatalog(sets []datasets.Set, seed uint64) (*catalog, error) {
 			for c.has(task.ID) { // ids are unique only within a source
 				task.ID = task.Source + "/" + task.ID
 			}
-			c.byID[task.ID], c.bySplit[split], c.shuffled = task, append(c.bySplit[split], task), append(c.shuffled, task)
+			c.byID[task.ID], c.bySplit[split], c.shuffled = &task, append(c.bySplit[split], &task), append(c.shuffled, &task)
 		}
 	}
 	if len(c.shuffled) == 0 {
@@ -54,10 +54,10 @@ func (c *catalog) choose(r reset) (datasets.Task, *fault) {
 	case r.taskID != nil && !c.has(*r.taskID):
 		return datasets.Task{}, invalid("task_id", "names no task of this server")
 	case r.taskID != nil:
-		return c.byID[*r.taskID], nil
+		return *c.byID[*r.taskID], nil
 	case r.seed != nil:
-		return c.shuffled[*r.seed%n], nil
+		return *c.shuffled[*r.seed%n], nil
 	default:
-		return c.shuffled[(c.dealt.Add(1)-1)%n], nil
+		return *c.shuffled[(c.dealt.Add(1)-1)%n], nil
 	}
 }

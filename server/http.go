@@ -55,7 +55,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("POST /canvas/tasks", s.post(s.discover(listTasks)))
 	mux.Handle("POST /canvas/task_range", s.post(s.discover(listTasks)))
 	mux.Handle("POST /canvas/task", s.post(s.discover(oneTask)))
-	mux.Handle("POST /canvas/num_tasks", s.post(s.discover(func(_ *reader, tasks []datasets.Task) fields { return fields{"num_tasks": len(tasks)} })))
+	mux.Handle("POST /canvas/num_tasks", s.post(s.discover(func(_ *reader, tasks []*datasets.Task) fields { return fields{"num_tasks": len(tasks)} })))
 	mux.HandleFunc("POST /mcp", func(w http.ResponseWriter, r *http.Request) {
 		request, _ := s.readBody(w, r) // JSON-RPC has its own errors
 		writeJSON(w, http.StatusOK, answerRPC(request))
@@ -156,7 +156,7 @@ func (s *Server) postStep(r *http.Request, body any) (any, *fault) {
 }
 
 // discover answers a question about the tasks of one split. A task's JSON has no gold.
-func (s *Server) discover(answer func(in *reader, tasks []datasets.Task) fields) postFunc {
+func (s *Server) discover(answer func(in *reader, tasks []*datasets.Task) fields) postFunc {
 	return func(_ *http.Request, body any) (any, *fault) {
 		var in reader
 		in.fields, in.fault = object("body", body)
@@ -168,7 +168,7 @@ func (s *Server) discover(answer func(in *reader, tasks []datasets.Task) fields)
 	}
 }
 
-func listTasks(in *reader, tasks []datasets.Task) fields {
+func listTasks(in *reader, tasks []*datasets.Task) fields {
 	if stop := in.whole("stop"); stop != nil {
 		tasks = tasks[:min(*stop, uint64(len(tasks)))]
 	}
@@ -178,7 +178,7 @@ func listTasks(in *reader, tasks []datasets.Task) fields {
 	return fields{"tasks": tasks, "env_name": environmentName}
 }
 
-func oneTask(in *reader, tasks []datasets.Task) fields {
+func oneTask(in *reader, tasks []*datasets.Task) fields {
 	if i := in.whole("index"); i != nil && *i < uint64(len(tasks)) {
 		return fields{"task": tasks[*i]}
 	}

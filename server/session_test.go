@@ -49,7 +49,7 @@ func TestAnEpisodeIsTheSameInProcessAndOnBothWires(t *testing.T) {
 	if got.Instructions != s.config.Env.Instructions() {
 		t.Errorf("the instructions are %q", got.Instructions)
 	}
-	ep, want := s.config.Env.Reset(s.tasks.byID[got.TaskID])
+	ep, want := s.config.Env.Reset(*s.tasks.byID[got.TaskID])
 	for i := 0; ; i++ {
 		if got.Observation != want || !bytes.Equal(asJSON(got.Legal), asJSON(ep.Legal().Patterns())) {
 			t.Fatalf("turn %d: got %+v, want %+v", i, got, want)

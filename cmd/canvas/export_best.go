@@ -47,7 +47,7 @@ func (e *exporting) bestWorkflow(c *cli.Context) error {
 	}
 	progress := newProgress("designing", "tasks")
 	plan.Entries, plan.Progress = []eval.Entry{designer}, func(done, total int) {
-		if done == 0 && total > len(allTasks(plan.Sets)) { // the second round begins
+		if done == 0 && total > countTasks(plan.Sets) { // the second round begins
 			progress.close()
 			progress = newProgress("trying its workflows", "episodes")
 		}

@@ -127,3 +127,10 @@ func allTasks(sets []datasets.Set) (tasks []datasets.Task) {
 	}
 	return tasks
 }
+
+func countTasks(sets []datasets.Set) (n int) {
+	for _, set := range sets {
+		n += len(set.Tasks)
+	}
+	return n
+}

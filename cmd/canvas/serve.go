@@ -94,7 +94,7 @@ func (s *service) announce(config server.Config, url string) error {
 			config.Log.Warn("serving a test split: to train, name the :train split", "data", set.Name)
 		}
 	}
-	config.Log.Info("listening", "url", url, "tasks", len(allTasks(config.Sets)), "executor", s.executor, "token", config.Access.Token != "")
+	config.Log.Info("listening", "url", url, "tasks", countTasks(config.Sets), "executor", s.executor, "token", config.Access.Token != "")
 	if s.json {
 		return printJSON(map[string]any{"url": url})
 	}

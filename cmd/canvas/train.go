@@ -176,7 +176,7 @@ func (t *training) run(c *cli.Context) error {
 	}
 	defer w.close() // the last of the spending is recorded while the folder is still ours
 
-	sayf("training %s on %d tasks, in %s", t.designer, len(allTasks(job.Data)), t.out)
+	sayf("training %s on %d tasks, in %s", t.designer, countTasks(job.Data), t.out)
 	if err = grpo.Train(c.Context, job); err == nil {
 		err = t.conclude(c, w, data)
 	}
