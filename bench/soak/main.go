@@ -101,7 +101,7 @@ func report(url string, start time.Time, made int) error {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		m[name], _ = strconv.ParseFloat(value, 64) // a comment has no value
 	}
-	fmt.Printf("%.0f\t%d\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\n", time.Since(start).Minutes(), made, m["canvas_connections"], m["go_goroutines"],
+	fmt.Printf("%.0f\t%d\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.1f\n", time.Since(start).Minutes(), made, m["canvas_connections"], m["go_goroutines"],
 		m["process_open_fds"], m["go_memstats_next_gc_bytes"]/1e6, m["process_resident_memory_bytes"]/1e6, m["process_cpu_seconds_total"])
 	return err
 }
