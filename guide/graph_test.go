@@ -159,7 +159,7 @@ func TestAStoreKeepsVersionsAndRollsBack(t *testing.T) {
 	graphs := []Graph{Skeleton(), sketch("START > add"), sketch("START > if")}
 	for i, verdict := range []Verdict{Started, Committed, Rejected} {
 		must(0, s.Put(graphs[i]))
-		must(0, s.Append(Entry{Round: i, Verdict: verdict, Graph: graphs[i].Hash(), Score: new(float64(i))}))
+		must(0, s.Append(Entry{Round: i, Verdict: verdict, Graph: graphs[i].Hash(), Reward: new(float64(i))}))
 	}
 	must(0, s.SetHead(graphs[1].Hash(), Defaults()))
 	log := must(os.OpenFile(s.path(HistoryFile), os.O_APPEND|os.O_WRONLY, 0))
@@ -174,7 +174,7 @@ func TestAStoreKeepsVersionsAndRollsBack(t *testing.T) {
 	entry := must(s.Rollback(graphs[0].Hash()[:6]))
 	head, g, err := s.Head()
 	if history := must(s.History()); err != nil || g.Hash() != graphs[0].Hash() || head.Settings != Defaults() ||
-		len(history) != 4 || !reflect.DeepEqual(history[3], entry) || *entry.Score != 0 || *entry.ParentScore != 1 {
+		len(history) != 4 || !reflect.DeepEqual(history[3], entry) || *entry.Reward != 0 || *entry.ParentReward != 1 {
 		t.Errorf("%+v, %+v, %v", head, history, err)
 	}
 	must(0, Write(s.path(GraphsDir, head.Graph+".json"), graphs[2]))

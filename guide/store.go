@@ -51,17 +51,17 @@ func (v Verdict) MovesHead() bool { return v == Started || v == Committed || v =
 
 // Entry is a line of the history.
 type Entry struct {
-	Version     int      `json:"version"`
-	Round       int      `json:"round"`
-	Verdict     Verdict  `json:"verdict"`
-	Graph       string   `json:"graph,omitempty"`
-	Parent      string   `json:"parent,omitempty"` // the head before
-	Edits       Edits    `json:"edits,omitzero"`
-	Dropped     []Edge   `json:"dropped,omitempty"` // they would have closed a cycle
-	Score       *float64 `json:"score,omitempty"`   // on the validation tasks
-	ParentScore *float64 `json:"parent_score,omitempty"`
-	Reason      string   `json:"reason,omitempty"`
-	Cost        Cost     `json:"cost"`
+	Version      int      `json:"version"`
+	Round        int      `json:"round"`
+	Verdict      Verdict  `json:"verdict"`
+	Graph        string   `json:"graph,omitempty"`
+	Parent       string   `json:"parent,omitempty"` // the head before
+	Edits        Edits    `json:"edits,omitzero"`
+	Dropped      []Edge   `json:"dropped,omitempty"` // they would have closed a cycle
+	Reward       *float64 `json:"reward,omitempty"`  // the mean on the validation tasks
+	ParentReward *float64 `json:"parent_reward,omitempty"`
+	Reason       string   `json:"reason,omitempty"`
+	Cost         Cost     `json:"cost"`
 }
 
 // Cost is the tokens that a round spent.
@@ -178,10 +178,10 @@ func (s Store) Rollback(prefix string) (Entry, error) {
 			continue
 		}
 		if e.Graph == head.Graph {
-			entry.ParentScore = e.Score
+			entry.ParentReward = e.Reward
 		}
 		if strings.HasPrefix(e.Graph, prefix) && !slices.Contains(matches, e.Graph) {
-			matches, entry.Graph, entry.Score = append(matches, e.Graph), e.Graph, e.Score
+			matches, entry.Graph, entry.Reward = append(matches, e.Graph), e.Graph, e.Reward
 		}
 	}
 	if len(matches) != 1 {

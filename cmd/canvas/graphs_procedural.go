@@ -117,8 +117,8 @@ func printHistory(out io.Writer, history []guide.Entry) {
 	fmt.Fprintln(out, "round\tverdict\tgraph\treward\ttokens\t")
 	for _, e := range history {
 		reward, what := "", e.Edits.String()
-		if e.Score != nil {
-			reward = fmt.Sprintf("%.3f", *e.Score)
+		if e.Reward != nil {
+			reward = fmt.Sprintf("%.3f", *e.Reward)
 		} else {
 			what = e.Reason
 		}

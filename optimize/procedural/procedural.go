@@ -96,7 +96,7 @@ func (search Search) Run(ctx context.Context, r *optimize.Run) error {
 		if err != nil {
 			return err
 		}
-		if entry.Score != nil {
+		if entry.Reward != nil {
 			refinements++
 		}
 	}
@@ -141,9 +141,9 @@ func (s *state) begin(ctx context.Context) error {
 
 // round makes one attempt at a better graph. It gives no verdict if it was cut short.
 func (s *state) round(ctx context.Context) (e guide.Entry, err error) {
-	e = guide.Entry{Round: len(s.history), Parent: s.head.Hash(), ParentScore: new(s.Best().Reward)}
+	e = guide.Entry{Round: len(s.history), Parent: s.head.Hash(), ParentReward: new(s.Best().Reward)}
 	spent := s.Spent()
-	if s.history[len(s.history)-1].Score != nil { // after a skipped proposal, the last batch serves again
+	if s.history[len(s.history)-1].Reward != nil { // after a skipped proposal, the last batch serves again
 		if s.trials, err = s.Try(ctx, s.candidate(&s.head), s.Run.Batch(s.Search.Batch)); err != nil {
 			return e, err
 		}
@@ -181,7 +181,7 @@ func (s *state) round(ctx context.Context) (e guide.Entry, err error) {
 func (s *state) remembered(e guide.Entry) error {
 	for _, past := range s.history {
 		switch {
-		case past.Score == nil:
+		case past.Reward == nil:
 		case past.Graph == e.Graph && e.Graph == e.Parent:
 			return errors.New("the edits change nothing")
 		case past.Graph == e.Graph:
@@ -201,10 +201,10 @@ func (s *state) validate(ctx context.Context, graph guide.Graph, e *guide.Entry)
 	if scored.Episodes == nil {
 		return err
 	}
-	e.Score, e.Cost.Validation = &scored.Reward, s.Spent()-spent
+	e.Reward, e.Cost.Validation = &scored.Reward, s.Spent()-spent
 	if !scored.Accepted {
 		e.Verdict, e.Reason = guide.Rejected, "it did worse on the validation tasks"
-		if *e.Score >= *e.ParentScore {
+		if *e.Reward >= *e.ParentReward {
 			e.Reason = "its gain could be chance"
 		}
 		return errors.Join(s.store.Put(graph), err)

@@ -48,7 +48,7 @@ func TestAFlawedGraphIsRepaired(t *testing.T) {
 			t.Errorf("%+v", e)
 		}
 	}
-	if e := history[3]; *e.Score != 0 || *e.ParentScore != *history[0].Score || e.Parent != flawed().Hash() || len(history[5].Dropped) != 1 || !strings.Contains(history[2].Reason, `try "Recall"`) {
+	if e := history[3]; *e.Reward != 0 || *e.ParentReward != *history[0].Reward || e.Parent != flawed().Hash() || len(history[5].Dropped) != 1 || !strings.Contains(history[2].Reason, `try "Recall"`) {
 		t.Errorf("%+v", history[2:6])
 	}
 	if prompt := w.asked["refiner"][3]; !strings.Contains(prompt, "drop add Count: it did worse on the validation tasks (0.000 against 0.5") {

@@ -69,8 +69,8 @@ func (s *state) memory() string {
 			continue
 		}
 		line := cmp.Or(optimize.Clip(e.Edits.String(), memoryChars), "a reply") + ": " + e.Reason
-		if e.Score != nil {
-			line += fmt.Sprintf(" (%.3f against %.3f)", *e.Score, *e.ParentScore)
+		if e.Reward != nil {
+			line += fmt.Sprintf(" (%.3f against %.3f)", *e.Reward, *e.ParentReward)
 		}
 		lines = append(slices.DeleteFunc(lines, func(earlier string) bool { return earlier == line }), line)
 	}

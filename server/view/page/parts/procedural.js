@@ -16,7 +16,7 @@ const movesHead = (entry) => ["start", "commit", "rollback"].includes(entry.verd
 
 const verdictTag = (entry) => tag(...(verdicts[entry.verdict] ?? [entry.verdict]));
 
-const scores = ({ score, parent_score: before }) => score != null && `reward ${thousandths(score)}${before == null ? "" : `, against ${thousandths(before)}`}`;
+const scores = ({ reward, parent_reward: before }) => reward != null && `reward ${thousandths(reward)}${before == null ? "" : `, against ${thousandths(before)}`}`;
 
 const item = (head) => (entry) => [
   h("span.move-head", null, h("span", null, `Round ${entry.round}`), h("span", null, entry === head && [tag("in use"), " "], verdictTag(entry))),
