@@ -1,8 +1,6 @@
 package guide
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -127,36 +125,25 @@ func (s Store) Head() (head Head, _ *Graph, _ error) {
 	return head, &g, err
 }
 
-// wholeLines reads the history without a last line that a kill cut short.
-func (s Store) wholeLines() ([]byte, error) {
-	data, err := os.ReadFile(s.path(HistoryFile))
+func (s Store) history() (entries []Entry, size int64, err error) {
+	entries, size, err = rundir.ReadLines(s.path(HistoryFile), func(e Entry) int { return e.Version }, formatVersion)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	return data[:bytes.LastIndexByte(data, '\n')+1], err
+	return entries, size, err
 }
 
 // History reads the entries.
-func (s Store) History() (entries []Entry, err error) {
-	data, err := s.wholeLines()
-	for line := range bytes.Lines(data) {
-		var e Entry
-		if err = json.Unmarshal(line, &e); err == nil {
-			err = rundir.CheckVersion(e.Version, formatVersion)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", s.path(HistoryFile), len(entries)+1, err)
-		}
-		entries = append(entries, e)
-	}
+func (s Store) History() ([]Entry, error) {
+	entries, _, err := s.history()
 	return entries, err
 }
 
 // Append adds an entry to the history.
 func (s Store) Append(e Entry) error {
-	data, err := s.wholeLines()
+	_, size, err := s.history()
 	if e.Version = formatVersion; err == nil {
-		_, err = rundir.AppendLines(s.path(HistoryFile), int64(len(data)), e)
+		_, err = rundir.AppendLines(s.path(HistoryFile), size, e)
 	}
 	return err
 }

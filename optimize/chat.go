@@ -24,8 +24,7 @@ func Dialogue(system string, turns ...string) []executor.Message {
 
 // manual tells a proposer what the edits and the operators are.
 func (r *Run) manual() string {
-	var b strings.Builder
-	b.WriteString(`A workflow is a chain of operators that solves a task. These edits change it:
+	return `A workflow is a chain of operators that solves a task. These edits change it:
 add Op (at the end; "add Op at 0" puts it first)
 parallel Op Op Op (a merger must follow)
 if Checker Op (Op runs when the check fails)
@@ -34,11 +33,15 @@ modify ID Op
 delete ID
 prompt ID TEXT (an instruction for that node)
 Operators:
-`)
+` + r.Catalogue() + "A solver replaces the answer before it. Right answers count most, and then fewer tokens. Write one edit per line, then finish."
+}
+
+// Catalogue says what each operator does, one to a line.
+func (r *Run) Catalogue() string {
+	var b strings.Builder
 	for _, op := range r.Library() {
 		fmt.Fprintf(&b, "%s: %s, %s\n", op.Name, op.Role, op.Description)
 	}
-	b.WriteString("A solver replaces the answer before it. Right answers count most, and then fewer tokens. Write one edit per line, then finish.")
 	return b.String()
 }
 

@@ -78,6 +78,12 @@ func (r *Run) Validate(ctx context.Context, c Candidate) (Scored, error) {
 	return s, err
 }
 
+// Measure scores a control on the validation tasks. It is logged as a trial, and cannot become the best.
+func (r *Run) Measure(ctx context.Context, c Candidate) (Outcome, error) {
+	episodes, err := r.try(ctx, c.Name, onAll(c, r.job.Validation))
+	return summarise(c.Name, episodes), err
+}
+
 // tolerance is the difference in reward that rounding alone can make.
 const tolerance = 1e-9
 

@@ -1,7 +1,6 @@
 package optimize
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,19 +54,7 @@ func ReadLog(path string) ([]Step, error) {
 }
 
 func readLog(path string) (steps []Step, size int64, err error) {
-	data, err := os.ReadFile(path)
-	data = data[:bytes.LastIndexByte(data, '\n')+1]
-	for line := range bytes.Lines(data) {
-		var s Step
-		if err = json.Unmarshal(line, &s); err == nil {
-			err = rundir.CheckVersion(s.Version, version)
-		}
-		if err != nil {
-			return nil, 0, fmt.Errorf("%s:%d: %w", path, len(steps)+1, err)
-		}
-		steps = append(steps, s)
-	}
-	return steps, int64(len(data)), err
+	return rundir.ReadLines(path, func(s Step) int { return s.Version }, version)
 }
 
 func openJournal(dir *rundir.Dir) (*journal, error) {

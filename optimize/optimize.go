@@ -135,7 +135,7 @@ func newRun(job Job) (r *Run, err error) {
 		return nil, err
 	}
 	if job.Sampler != nil {
-		r.editor = policy.NewEditor(r.Env, job.Sampler, Temperature)
+		r.editor = policy.NewEditor(r.Env, job.Sampler, temperature)
 	}
 	r.log, err = openJournal(job.Dir)
 	return r, err
@@ -166,6 +166,9 @@ func (r *Run) BeginWith(ctx context.Context, start canvas.Graph) (Scored, error)
 	}
 	return r.Validate(ctx, r.Workflow(start))
 }
+
+// Spent is the tokens that the steps so far have used.
+func (r *Run) Spent() int { return r.result.Tokens }
 
 // CountDesigner adds what a designer or embedder did outside any episode to the next step's designer tokens.
 func (r *Run) CountDesigner(tokens int) { r.designed += tokens }

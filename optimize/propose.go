@@ -15,20 +15,20 @@ import (
 )
 
 const (
-	// Temperature is the optimizer's. A greedy one would repeat a refused proposal for ever.
-	Temperature = 1.0
+	// temperature is the optimizer's. A greedy one would repeat a refused proposal for ever.
+	temperature = 1.0
 	// remoteTokens leaves a model on a server room to think before it answers.
 	remoteTokens = 2048
 )
 
-// Ask puts a request to the optimizer, with a seed of its own. A request too long for the
-// model gets an empty reply, and the log says why.
-func (r *Run) Ask(ctx context.Context, req executor.Request) (string, error) {
+// Ask puts a request to the optimizer, with a seed of its own. A model in this process may write up
+// to maxTokens. A request too long for the model gets an empty reply, and the log says why.
+func (r *Run) Ask(ctx context.Context, messages []executor.Message, maxTokens int) (string, error) {
 	if r.editor == nil {
-		req.MaxTokens = max(req.MaxTokens, remoteTokens)
+		maxTokens = remoteTokens
 	}
-	req.Executor, req.Seed = r.job.Optimizer, int64(r.Rand.Int32())
-	return r.ask(req.Messages, func(*Step) (executor.Reply, error) { return r.meter.Complete(ctx, req) })
+	req := executor.Request{Executor: r.job.Optimizer, Messages: messages, MaxTokens: maxTokens, Temperature: temperature, Seed: int64(r.Rand.Int32())}
+	return r.ask(messages, func(*Step) (executor.Reply, error) { return r.meter.Complete(ctx, req) })
 }
 
 func (r *Run) ask(messages []executor.Message, call func(*Step) (executor.Reply, error)) (string, error) {
@@ -53,7 +53,7 @@ type Proposal struct {
 func (r *Run) Propose(ctx context.Context, messages []executor.Message, g canvas.Graph) (p Proposal, err error) {
 	var text string
 	if r.editor == nil {
-		text, err = r.Ask(ctx, executor.Request{Messages: messages, Temperature: Temperature})
+		text, err = r.Ask(ctx, messages, remoteTokens)
 	} else {
 		rng := rand.New(rand.NewPCG(r.Rand.Uint64(), 0))
 		text, err = r.ask(messages, func(s *Step) (executor.Reply, error) {

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 
 	"flowcanvas/eval"
@@ -89,14 +90,26 @@ func (r *Run) saveBest() error {
 	if err := errors.Join(r.deck.Record(dir), rundir.AddTrainedOn(dir, digests)); err != nil {
 		return err
 	}
-	manifest, err := r.best.Save(dir)
+	if err := r.Save(r.best.Candidate, dir); err != nil {
+		return err
+	}
+	r.unsaved = false
+	return r.saveResult()
+}
+
+// Save makes a candidate the policy of a folder. The gate does so for the best.
+func (r *Run) Save(c Candidate, dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	manifest, err := c.Save(dir)
 	if err != nil {
 		return err
 	}
-	if manifest.ID, r.unsaved = r.best.Key, false; manifest.Card.Version == 0 {
+	if manifest.ID = c.Key; manifest.Card.Version == 0 {
 		manifest.Card = r.Card
 	}
-	return errors.Join(manifest.Write(dir), r.saveResult())
+	return manifest.Write(dir)
 }
 
 func (r *Run) saveResult() error {

@@ -30,8 +30,7 @@ type evolution struct {
 func (o *optimization) procedural() method {
 	e := &evolution{optimization: o, guideOptions: newGuideOptions(), refiner: "auto", search: procedural.Search{Mode: procedural.ExpertEvolve, Batch: 12}}
 	return method{
-		proposes: true, check: e.check, build: e.build,
-		conclude: func(out io.Writer) error { return printGuidance(out, o.out) },
+		proposes: true, check: e.check, build: e.build, conclude: e.conclude,
 		flags: append(e.guideFlags("the expert graph: a `FILE`, or a search's folder (default: --workflow's steps, or a built-in graph)"),
 			floatFlag(guidance, &e.Weight, "advice-weight", "how far a local designer leans towards a recommended action, in nats"),
 			stringFlag(guidance, (*string)(&e.search.Mode), "mode", fmt.Sprint("one of ", procedural.Modes)),
@@ -125,4 +124,29 @@ func (e *evolution) build(ctx context.Context, w *world) (optimize.Method, error
 		return manifest, adapter.Save(filepath.Join(dir, rundir.Adapter))
 	}}
 	return e.search.Run, err
+}
+
+// conclude adds the controls and the costs to the end of a search.
+func (e *evolution) conclude(out io.Writer) error {
+	r, err := procedural.ReadReport(e.out)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "\nThe designer\treward\tscore\ttokens a task\t")
+	row := func(label string, s *procedural.Score) {
+		if s != nil {
+			fmt.Fprintf(out, "%s\t%.3f\t%.1f\t%.0f\t\n", label, s.Reward, 100*s.Score, s.Tokens)
+		}
+	}
+	row("with no advice", r.Unguided)
+	row("with advice but no graph", r.NoGraph)
+	row("with the graph", &r.Guided)
+	fmt.Fprintf(out, "\nRefining took %d tokens: %d on training tasks, %d for the refiner and %d for validation.\n", r.Cost.Total(), r.Cost.Training, r.Cost.Refiner, r.Cost.Validation)
+	if r.BreakEven != nil {
+		fmt.Fprintf(out, "In tokens for each right answer, that is repaid after %d tasks.\n", *r.BreakEven)
+	} else if r.Unguided != nil {
+		fmt.Fprintln(out, "That is never repaid: a right answer takes no fewer tokens than with no advice.")
+	}
+	_, err = fmt.Fprintf(out, "Localisation: %s.\n", r.Localisation)
+	return err
 }

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/urfave/cli/v2"
 
@@ -33,18 +32,8 @@ func (o *optimization) sayStep(s optimize.Step) {
 		line = s.Failure
 	}
 	if line != "" {
-		sayf("%3.0f%%  %s", 100*float64(s.Spent)/o.budget, printable(line))
+		sayf("%3.0f%%  %s", 100*float64(s.Spent)/o.budget, oneLine(line))
 	}
-}
-
-// printable keeps a model's words from driving the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
 }
 
 // withMore is the command that continues the search with twice its budget.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"flowcanvas/canvas"
-	"flowcanvas/executor"
 	"flowcanvas/operators"
 	"flowcanvas/optimize"
 )
@@ -50,7 +49,7 @@ func reflect(ctx context.Context, r *optimize.Run, node canvas.Node, trials []op
 		turns = append(turns, fmt.Sprintf("Task: %s\nReply: %s\nWrong: the answer is %s\n\n%s", e.task, e.reply, e.answer, ask), e.instruction)
 	}
 	chat := optimize.Dialogue(system, append(turns, b.String())...)
-	reply, err := r.Ask(ctx, executor.Request{Messages: chat, MaxTokens: instructionTokens, Temperature: optimize.Temperature})
+	reply, err := r.Ask(ctx, chat, instructionTokens)
 	return strings.Trim(reply, "`\" \t\r\n"), err
 }
 

@@ -13,7 +13,6 @@ import (
 	"flowcanvas/actions"
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
-	"flowcanvas/executor"
 	"flowcanvas/guide"
 	"flowcanvas/operators"
 	"flowcanvas/optimize"
@@ -60,14 +59,8 @@ func (s *state) choose(ctx context.Context) (_ guide.Edits, flaw, err error) {
 	for n, r := range menu {
 		fmt.Fprintf(&b, "%d. %s\n", n+1, r)
 	}
-	reply, err := s.Ask(ctx, executor.Request{
-		MaxTokens: choiceTokens, Temperature: optimize.Temperature,
-		Messages: []executor.Message{
-			{Role: "system", Content: "You choose the actions that build a workflow. The operators:\n" + s.catalogue() + "Reply with the number of one option."},
-			{Role: "user", Content: "Which would answer a question?\n1. a plan alone\n2. a solver"}, {Role: "assistant", Content: "2"},
-			{Role: "user", Content: b.String()},
-		},
-	})
+	role := "You choose the actions that build a workflow. The operators:\n" + s.Catalogue() + "Reply with the number of one option."
+	reply, err := s.Ask(ctx, optimize.Dialogue(role, "Which would answer a question?\n1. a plan alone\n2. a solver", "2", b.String()), choiceTokens)
 	n, _ := strconv.Atoi(number.FindString(reply))
 	if err != nil || n < 1 || n > len(menu) {
 		return guide.Edits{}, fmt.Errorf("%s is not a number from 1 to %d", actions.Quote(reply), len(menu)), err

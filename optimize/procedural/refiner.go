@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"flowcanvas/actions"
-	"flowcanvas/executor"
 	"flowcanvas/guide"
 	"flowcanvas/optimize"
 )
@@ -41,24 +40,10 @@ Propose a few edits that would raise the reward on new tasks. Give general advic
 func (s *state) write(ctx context.Context) (_ guide.Edits, flaw, err error) {
 	graph, _ := json.Marshal(s.head) // strings always encode
 	request := fmt.Sprintf("Graph:\n%s\n\n%sEpisodes, worst first:\n%s", graph, s.memory(), s.trajectories(s.trials, shownTrials))
-	reply, err := s.Ask(ctx, executor.Request{
-		MaxTokens: editsTokens, Temperature: optimize.Temperature,
-		Messages: []executor.Message{
-			{Role: "system", Content: fmt.Sprintf(refinerRole, s.Env.Instructions(), s.catalogue(), s.operators[0])},
-			{Role: "user", Content: request},
-		},
-	})
+	role := fmt.Sprintf(refinerRole, s.Env.Instructions(), s.Catalogue(), s.operators[0])
+	reply, err := s.Ask(ctx, optimize.Dialogue(role, request), editsTokens)
 	edits, flaw := guide.ParseEdits(reply)
 	return edits, flaw, err
-}
-
-// catalogue says what each operator does.
-func (s *state) catalogue() string {
-	var b strings.Builder
-	for _, op := range s.Library() {
-		fmt.Fprintf(&b, "%s %s\n", op.Name, op.Description)
-	}
-	return b.String()
 }
 
 // memory lists the latest refusals.

@@ -1,16 +1,14 @@
 package procedural
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"math"
-	"os"
 	"path/filepath"
 
 	"flowcanvas/guide"
 	"flowcanvas/internal/rundir"
 	"flowcanvas/optimize"
-	"flowcanvas/policy"
 )
 
 // The names of the report and of the control's policy, in a search's folder.
@@ -92,26 +90,10 @@ func (s *state) measureControls(ctx context.Context) (err error) {
 		control := s.candidate(nil)
 		control.Name = "advice with no graph"
 		if s.report.NoGraph, err = measure(control); err == nil {
-			err = s.saveControl(control)
+			err = s.Save(control, s.Dir.Path(ControlDir)) // so that it can be evaluated on other tasks
 		}
 	}
-	return errors.Join(s.saveReport(), err)
-}
-
-// saveControl leaves the control as a policy, so that it can be evaluated on other tasks.
-func (s *state) saveControl(control optimize.Candidate) (err error) {
-	var manifest policy.Manifest
-	dir := s.Dir.Path(ControlDir)
-	if err = os.MkdirAll(dir, 0o700); err == nil {
-		manifest, err = control.Save(dir)
-	}
-	if manifest.ID = control.Key; err != nil {
-		return err
-	}
-	if manifest.Card.Version == 0 {
-		manifest.Card = s.Card
-	}
-	return manifest.Write(dir)
+	return cmp.Or(s.saveReport(), err)
 }
 
 // saveReport writes nothing while a resumed search is behind its folder.

@@ -13,7 +13,6 @@ import (
 	"flowcanvas/guide"
 	"flowcanvas/internal/rundir"
 	"flowcanvas/optimize"
-	"flowcanvas/optimize/procedural"
 )
 
 // graphHistory is the state of canvas graphs.
@@ -122,31 +121,6 @@ func printHistory(out io.Writer, history []guide.Entry) {
 		} else {
 			what = e.Reason
 		}
-		fmt.Fprintln(out, fmt.Sprintf("%d\t%s\t%s\t%s\t%d\t", e.Round, printable(string(e.Verdict)), printable(e.Graph), reward, e.Cost.Total())+printable(optimize.Clip(what, 100)))
+		fmt.Fprintln(out, fmt.Sprintf("%d\t%s\t%s\t%s\t%d\t", e.Round, oneLine(string(e.Verdict)), oneLine(e.Graph), reward, e.Cost.Total())+oneLine(optimize.Clip(what, 100)))
 	}
-}
-
-// printGuidance adds the controls and the costs to the end of a search.
-func printGuidance(out io.Writer, dir string) error {
-	r, err := procedural.ReadReport(dir)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintln(out, "\nThe designer\treward\tscore\ttokens a task\t")
-	row := func(label string, s *procedural.Score) {
-		if s != nil {
-			fmt.Fprintf(out, "%s\t%.3f\t%.1f\t%.0f\t\n", label, s.Reward, 100*s.Score, s.Tokens)
-		}
-	}
-	row("with no advice", r.Unguided)
-	row("with advice but no graph", r.NoGraph)
-	row("with the graph", &r.Guided)
-	fmt.Fprintf(out, "\nRefining took %d tokens: %d on training tasks, %d for the refiner and %d for validation.\n", r.Cost.Total(), r.Cost.Training, r.Cost.Refiner, r.Cost.Validation)
-	if r.BreakEven != nil {
-		fmt.Fprintf(out, "In tokens for each right answer, that is repaid after %d tasks.\n", *r.BreakEven)
-	} else if r.Unguided != nil {
-		fmt.Fprintln(out, "That is never repaid: a right answer takes no fewer tokens than with no advice.")
-	}
-	_, err = fmt.Fprintf(out, "Localisation: %s.\n", r.Localisation)
-	return err
 }
