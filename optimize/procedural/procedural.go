@@ -9,6 +9,7 @@
 package procedural
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,12 +89,9 @@ func (search Search) Run(ctx context.Context, r *optimize.Run) error {
 	}
 	for refinements := 0; !s.Mode.ends(refinements); {
 		entry, err := s.round(ctx)
-		if errors.Is(err, errNoOptions) {
+		if err = cmp.Or(s.record(entry), err); errors.Is(err, errNoOptions) {
 			return nil
-		} else if entry.Verdict != "" {
-			err = errors.Join(s.record(entry), err)
-		}
-		if err != nil {
+		} else if err != nil {
 			return err
 		}
 		if entry.Reward != nil {
@@ -107,7 +105,7 @@ func (search Search) Run(ctx context.Context, r *optimize.Run) error {
 func Resumable(store guide.Store) ([]guide.Entry, error) {
 	history, err := store.History()
 	if slices.ContainsFunc(history, func(e guide.Entry) bool { return e.Verdict == guide.RolledBack }) {
-		return nil, fmt.Errorf("this search was rolled back, so it cannot be resumed; start another with --graph %s", store)
+		return nil, fmt.Errorf("this search was rolled back, so it cannot be resumed; start another with --graph %s and the same --policy", store)
 	}
 	return history, err
 }
@@ -216,13 +214,14 @@ func (s *state) validate(ctx context.Context, graph guide.Graph, e *guide.Entry)
 	return errors.Join(s.store.Put(graph), err)
 }
 
-// record adds an entry to the history and the report. A resumed search writes only what is new.
+// record adds a round's cost to the report, and its verdict, if it has one, to the history. A
+// resumed search writes only what is new.
 func (s *state) record(e guide.Entry) error {
-	s.history = append(s.history, e)
-	s.report.charge(e.Cost)
-	if len(s.history) > s.stored {
-		if err := s.store.Append(e); err != nil {
-			return err
+	if s.report.charge(e.Cost); e.Verdict != "" {
+		if s.history = append(s.history, e); len(s.history) > s.stored {
+			if err := s.store.Append(e); err != nil {
+				return err
+			}
 		}
 	}
 	return s.saveReport()

@@ -142,6 +142,8 @@ func TestAStoppedSearchResumesToTheSameEnd(t *testing.T) {
 	const budget = 4000
 	if r := must(w.run(t, search, dir, budget)); r.Stop != optimize.Spent || w.tokens > budget || r.Candidates < 2 {
 		t.Errorf("%d tokens: %+v", w.tokens, r)
+	} else if report := must(ReadReport(dir)); report.Cost.Total()+8*int(report.Unguided.Tokens) != r.Tokens {
+		t.Errorf("of %d tokens, the last round's are not in %+v", r.Tokens, report.Cost)
 	}
 	if must(w.run(t, search, dir, plenty)); files(dir) != files(whole) {
 		t.Errorf("with a larger budget:\n%s\nwant:\n%s", files(dir), files(whole))
