@@ -45,7 +45,7 @@ func optimizeCommand() *cli.Command {
 		floatFlag(general, &o.budget, "budget", "the most `TOKENS` that the executor and the optimizer may use, cached or not"),
 		stringFlag(general, &o.workflow, "workflow", "start from this workflow's `DSL` or file (default: the method's own)"),
 		&cli.StringSliceFlag{Name: "validation", Usage: "`TASKS` that choose the best (default: the validation split of each --data, or a third of a file)"},
-		intFlag(general, &o.validationTasks, "validation-tasks", "use at most `N` of each"),
+		intFlag(general, &o.validationTasks, "validation-tasks", "draw at most `N` from each"),
 		stringFlag(general, &o.gate, "gate", "mean keeps a candidate whose mean reward is higher; paired also asks for a significant sign test"),
 		stringFlag(general, &o.out, "out", "`DIR` for the search (default: a new one in runs/)"),
 		stringFlag(general, &o.resume, "resume", "continue the search in `DIR`, with a larger --budget if you like"),

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"flowcanvas/datasets"
+	"flowcanvas/grpo"
 )
 
 // searchData is what --data and --validation mean to a search. None of it is for testing.
@@ -24,7 +25,7 @@ func (o *optimization) loadData(c *cli.Context) (data searchData, err error) {
 		if err != nil {
 			return data, err
 		}
-		data.validation, data.validationSpecs = append(data.validation, set.First(o.validationTasks)), append(data.validationSpecs, savedSpec(set))
+		data.validation, data.validationSpecs = append(data.validation, o.sample(set)), append(data.validationSpecs, savedSpec(set))
 	}
 	for _, spec := range dataOrStarter(c) {
 		set, err := o.loadUntested(c, spec, datasets.Train, false)
@@ -36,7 +37,7 @@ func (o *optimization) loadData(c *cli.Context) (data searchData, err error) {
 			if err != nil {
 				return data, err
 			}
-			data.validation = append(data.validation, heldOut.First(o.validationTasks))
+			data.validation = append(data.validation, o.sample(heldOut))
 		}
 		if data.train, data.specs = append(data.train, set), append(data.specs, savedSpec(set)); set.Split != "" {
 			data.tests = append(data.tests, set.Name+":test")
@@ -53,6 +54,19 @@ func (o *optimization) loadData(c *cli.Context) (data searchData, err error) {
 		}
 	}
 	return data, nil
+}
+
+// sample draws --validation-tasks of a set, with its kinds in proportion. The first ones would not do,
+// since files are often sorted by label or subject. Every seed gets the same, so that searches compare.
+func (o *optimization) sample(set datasets.Set) datasets.Set {
+	if len(set.Tasks) > o.validationTasks {
+		deck, drawn := grpo.NewDeck([]datasets.Set{set}, 0), make([]datasets.Task, o.validationTasks)
+		for i := range drawn {
+			drawn[i] = deck.Deal(i)
+		}
+		set.Tasks = drawn
+	}
+	return set
 }
 
 // holdOut returns the validation split that goes with a training split. Any other set gives up a
