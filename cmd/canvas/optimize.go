@@ -34,10 +34,11 @@ type optimization struct {
 	budget          float64 // so that 2e6 is a number
 	validationTasks int
 	out, resume     string
+	student         optimize.Student
 }
 
 func optimizeCommand() *cli.Command {
-	o := &optimization{options: newOptions(), gate: string(optimize.MeanGate), budget: 300_000, validationTasks: 60}
+	o := &optimization{options: newOptions(), gate: string(optimize.MeanGate), budget: 300_000, validationTasks: 60, student: newStudent()}
 	o.methods, o.preset, o.costFlag = o.allMethods(), "lean", "task-budget"
 	o.card.Rules, _ = reward.Preset(o.preset)
 	flags := []cli.Flag{
@@ -50,6 +51,7 @@ func optimizeCommand() *cli.Command {
 		stringFlag(general, &o.out, "out", "`DIR` for the search (default: a new one in runs/)"),
 		stringFlag(general, &o.resume, "resume", "continue the search in `DIR`, with a larger --budget if you like"),
 		stringFlag(models, &o.optimizer, "optimizer", "the model that proposes changes, written like --executor (default: the executor)"),
+		intFlag(models, &o.student.Recipe.WarmSteps, "warm-steps", "supervised updates that teach --designer the canvas, for score-dpo and procedural"),
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.methods)) {
 		flags = append(flags, o.methods[name].flags...)
@@ -62,7 +64,7 @@ canvas optimize --method gepa --data tasks.jsonl --workflow mine.yaml --optimize
 canvas optimize --resume runs/aflow --budget 1e6`,
 		HideHelpCommand: true,
 		OnUsageError:    onUsageError,
-		Flags:           append(flags, o.flags()...),
+		Flags:           slices.DeleteFunc(append(flags, o.flags()...), func(f cli.Flag) bool { return f.Names()[0] == "dry-run" }),
 		Before:          o.configure,
 		Action:          o.run,
 	}
@@ -72,20 +74,14 @@ func (o *optimization) methodNames() string {
 	return strings.Join(slices.Sorted(maps.Keys(o.methods)), ", ")
 }
 
-// otherFlags names the flags of the methods that were not chosen.
+// otherFlags names the flags that only methods that were not chosen take.
 func (o *optimization) otherFlags() (names []string) {
-	for name, m := range o.methods {
-		for _, flag := range m.flags {
-			if name != o.method {
-				names = append(names, flag.Names()[0])
-			}
-		}
+	for _, m := range o.methods {
+		names = append(names, m.accepts()...)
 	}
-	if !o.methods[o.method].proposes {
-		names = append(names, "optimizer")
-	}
+	own := o.methods[o.method].accepts()
 	slices.Sort(names)
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(own, name) })
 }
 
 func (o *optimization) configure(c *cli.Context) (err error) {
@@ -120,7 +116,8 @@ func (o *optimization) configure(c *cli.Context) (err error) {
 			return err
 		}
 	}
-	if err := checkGate(o.library, o.card.Rules); err != nil {
+	o.student.LoRA.Alpha = 2 * float64(o.student.LoRA.Rank)
+	if err := cmp.Or(checkGate(o.library, o.card.Rules), o.student.Recipe.Validate(), o.student.LoRA.Validate()); err != nil {
 		return asUsage(err)
 	}
 	if m.check != nil {
@@ -194,7 +191,7 @@ func (o *optimization) job(w *world, data searchData) (job optimize.Job, err err
 		Method: o.method, Config: w.config(o.card), Card: o.card, Start: o.start, Budget: int(o.budget), Gate: optimize.Gate(o.gate), Seed: o.seed,
 		Optimizer: o.optimizer, Paid: w.cache.Paid, OnStep: o.sayStep,
 	}
-	if o.methods[o.method].proposes {
+	if slices.Contains(o.methods[o.method].uses, "optimizer") {
 		job.Sampler = w.pool.Sampler(o.optimizer)
 	}
 	if w.noCode != nil {

@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -22,12 +22,28 @@ import (
 
 // method is a method's side of canvas optimize.
 type method struct {
-	flags    []cli.Flag // its own, which no other method accepts
-	proposes bool       // it calls the --optimizer
+	flags []cli.Flag // its own, which no other method accepts
+	uses  []string   // the flags that it shares with only some others
 	// check, if set, looks at the settings before anything is loaded.
 	check    func(*cli.Context) error
 	build    func(context.Context, *world) (optimize.Method, error)
 	conclude func(io.Writer) error // if set, adds to the closing summary
+}
+
+// The flags of a method that asks the optimizer, that loads the designer's model, and that has it edit the canvas.
+var (
+	proposing = []string{"optimizer"}
+	embedding = []string{"designer", "precision"}
+	designing = append([]string{"warm-steps", "max-turns", "think-tokens", "prompt-tokens", "no-action-mask"}, embedding...)
+)
+
+// accepts names the flags that the method takes and some other does not.
+func (m method) accepts() []string {
+	names := slices.Clone(m.uses)
+	for _, flag := range m.flags {
+		names = append(names, flag.Names()[0])
+	}
+	return names
 }
 
 // plain is the build of a method that needs no model of its own.
@@ -37,12 +53,12 @@ func plain(search optimize.Method) func(context.Context, *world) (optimize.Metho
 
 func (o *optimization) allMethods() map[string]method {
 	return map[string]method{
-		"aflow":      {proposes: true, build: plain(aflow.Search)},
-		"adas":       {proposes: true, build: plain(adas.Search)},
-		"gepa":       {proposes: true, build: plain(gepa.Search)},
+		"aflow":      {uses: proposing, build: plain(aflow.Search)},
+		"adas":       {uses: proposing, build: plain(adas.Search)},
+		"gepa":       {uses: proposing, build: plain(gepa.Search)},
 		"bootstrap":  {build: plain(bootstrap.Search)},
 		"prune":      {build: plain(prune.Search)},
-		"maas":       {build: o.maas},
+		"maas":       {uses: embedding, build: o.maas},
 		"score-dpo":  o.scoreDPO(),
 		"procedural": o.procedural(),
 	}
@@ -58,22 +74,28 @@ func (o *optimization) maas(ctx context.Context, w *world) (optimize.Method, err
 
 func (o *optimization) scoreDPO() method {
 	const heading = "score-dpo"
-	config := scoredpo.Config{Recipe: grpo.Defaults(), LoRA: lm.LoRA{Rank: 8, Alpha: 16, Targets: []string{"q_proj", "k_proj", "v_proj", "o_proj"}}}
-	config.Recipe.WarmSteps, config.Recipe.Rate = 30, 3e-4
-	config.OnWarm = func(step int, loss float64) { sayWarm(step, config.Recipe.WarmSteps, loss) }
 	return method{
+		uses: designing,
 		flags: []cli.Flag{
-			intFlag(heading, &config.Recipe.WarmSteps, "warm-steps", "supervised updates on random legal workflows, before any is scored"),
-			floatFlag(heading, &config.Recipe.Rate, "lr", "learning rate"),
-			intFlag(heading, &config.LoRA.Rank, "lora-rank", "rank of the adapter, whose alpha is twice that"),
+			floatFlag(heading, &o.student.Recipe.Rate, "lr", "learning rate"),
+			intFlag(heading, &o.student.LoRA.Rank, "lora-rank", "rank of the adapter, whose alpha is twice that"),
 		},
-		check: func(*cli.Context) error {
-			config.LoRA.Alpha = 2 * float64(config.LoRA.Rank)
-			return asUsage(errors.Join(config.Recipe.Validate(), config.LoRA.Validate()))
-		},
-		build: func(ctx context.Context, w *world) (_ optimize.Method, err error) {
-			config.Model, err = w.model(ctx, o.designer, o.card.Precision, true)
-			return scoredpo.Method(config), err
+		build: func(ctx context.Context, w *world) (optimize.Method, error) {
+			student, err := o.loadStudent(ctx, w)
+			return scoredpo.Method(student), err
 		},
 	}
+}
+
+func newStudent() optimize.Student {
+	s := optimize.Student{Recipe: grpo.Defaults(), LoRA: lm.LoRA{Rank: 8, Targets: []string{"q_proj", "k_proj", "v_proj", "o_proj"}}}
+	s.Recipe.WarmSteps, s.Recipe.Rate = 30, 3e-4
+	return s
+}
+
+func (o *optimization) loadStudent(ctx context.Context, w *world) (s optimize.Student, err error) {
+	s = o.student
+	s.OnWarm = func(step int, loss float64) { sayWarm(step, s.Recipe.WarmSteps, loss) }
+	s.Model, err = w.model(ctx, o.designer, o.card.Precision, true)
+	return s, err
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -30,11 +33,11 @@ type evolution struct {
 func (o *optimization) procedural() method {
 	e := &evolution{optimization: o, guideOptions: newGuideOptions(), refiner: "auto", search: procedural.Search{Mode: procedural.ExpertEvolve, Batch: 12}}
 	return method{
-		proposes: true, check: e.check, build: e.build, conclude: e.conclude,
+		uses: slices.Concat(proposing, designing, []string{"no-feedback"}), check: e.check, build: e.build, conclude: e.conclude,
 		flags: append(e.guideFlags("the expert graph: a `FILE`, or a search's folder (default: --workflow's steps, or a built-in graph)"),
 			floatFlag(guidance, &e.Weight, "advice-weight", "how far a local designer leans towards a recommended action, in nats"),
 			stringFlag(guidance, (*string)(&e.search.Mode), "mode", fmt.Sprint("one of ", procedural.Modes)),
-			stringFlag(guidance, &e.policy, "policy", "the designer to guide: a trained one's `DIR`, ollama:MODEL or openai:MODEL (default: --designer, untrained)"),
+			stringFlag(guidance, &e.policy, "policy", "the designer to guide: a trained one's `DIR`, ollama:MODEL or openai:MODEL (default: --designer, after a warm start)"),
 			stringFlag(guidance, &e.refiner, "refiner", "json has the optimizer write edits, and menu has it choose one; auto means menu for a model in this process"),
 			intFlag(guidance, &e.search.Batch, "round-tasks", "training tasks in a round"),
 		),
@@ -113,13 +116,45 @@ func (e *evolution) findDesigner(c *cli.Context) (err error) {
 func (e *evolution) build(ctx context.Context, w *world) (optimize.Method, error) {
 	e.card.OneTurn = e.frozen.OneTurn // no flag of this command keeps it
 	e.frozen.Card = e.card
-	in, adapter, err := w.loadDesigner(ctx, e.frozen)
 	e.search.Expert, e.search.Guide = e.graph, e.Settings
 	e.search.Menu = e.refiner == "menu" || e.refiner == "auto" && !executor.IsRemote(e.optimizer)
+	if e.policy != "" || e.frozen.Dir != "" || !e.frozen.Local() || e.student.Recipe.WarmSteps == 0 {
+		return e.guiding(ctx, w)
+	}
+	// A small model that has never seen the canvas builds nothing useful wherever the graph is silent.
+	student, err := e.loadStudent(ctx, w)
+	return func(ctx context.Context, r *optimize.Run) error {
+		learner, err := r.WarmStart(ctx, student, r.Env)
+		if err != nil {
+			return err
+		}
+		e.frozen.Adapter = r.Dir.Path(rundir.Adapter)
+		if err := learner.Adapter().Save(e.frozen.Adapter); err != nil {
+			return err
+		}
+		search, err := e.guiding(ctx, w)
+		if err != nil {
+			return err
+		}
+		return search(ctx, r)
+	}, err
+}
+
+// guiding loads the frozen designer, and returns the search that guides it.
+func (e *evolution) guiding(ctx context.Context, w *world) (optimize.Method, error) {
+	in, adapter, err := w.loadDesigner(ctx, e.frozen)
 	e.search.Designer = procedural.Designer{In: in, Save: func(dir string) (policy.Manifest, error) {
 		manifest := policy.Manifest{Model: e.frozen.Base, Card: e.card.Current()}
 		if adapter == nil {
 			return manifest, nil
+		}
+		// What the designer learnt from is not new to it when it is guided, either.
+		trainedOn, err := rundir.ReadTrainedOn(cmp.Or(e.frozen.Dir, e.frozen.Adapter))
+		if err == nil {
+			err = rundir.AddTrainedOn(dir, trainedOn)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return manifest, err
 		}
 		return manifest, adapter.Save(filepath.Join(dir, rundir.Adapter))
 	}}
@@ -141,6 +176,9 @@ func (e *evolution) conclude(out io.Writer) error {
 	row("with no advice", r.Unguided)
 	row("with advice but no graph", r.NoGraph)
 	row("with the graph", &r.Guided)
+	if r.Unguided != nil && r.Unguided.Reward > r.Guided.Reward {
+		fmt.Fprintln(out, "\nThe designer does better with no advice than with the best graph that was found.")
+	}
 	fmt.Fprintf(out, "\nRefining took %d tokens: %d on training tasks, %d for the refiner and %d for validation.\n", r.Cost.Total(), r.Cost.Training, r.Cost.Refiner, r.Cost.Validation)
 	if r.BreakEven != nil {
 		fmt.Fprintf(out, "In tokens for each right answer, that is repaid after %d tasks.\n", *r.BreakEven)

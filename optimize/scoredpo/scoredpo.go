@@ -28,15 +28,6 @@ const (
 	updateTasks = 4  // whose pairs make one update
 )
 
-// Config is what the method trains, and how.
-type Config struct {
-	Model *lm.Model // loaded for training
-	LoRA  lm.LoRA
-	// Recipe gives the warm start, the temperature and AdamW's settings.
-	Recipe grpo.Config
-	OnWarm func(step int, loss float64)
-}
-
 // group is the workflows that were written for one task.
 type group struct {
 	seqs   []lm.Sequence
@@ -53,21 +44,14 @@ type trainer struct {
 }
 
 // Method trains until the budget is spent.
-func Method(c Config) optimize.Method {
+func Method(s optimize.Student) optimize.Method {
 	return func(ctx context.Context, r *optimize.Run) error {
 		last, err := r.Begin(ctx)
 		if err != nil {
 			return err
 		}
-		t, err := newTrainer(r, c)
+		t, err := newTrainer(ctx, r, s)
 		if err != nil {
-			return err
-		}
-		deck := grpo.NewDeck(r.Train, r.Seed)
-		if err := t.learner.WarmStart(ctx, t.writer, deck, c.OnWarm); err != nil {
-			return err
-		}
-		if err := deck.Record(r.Dir.Path("")); err != nil {
 			return err
 		}
 		for round := 1; ; round++ {
@@ -85,22 +69,18 @@ func Method(c Config) optimize.Method {
 	}
 }
 
-func newTrainer(r *optimize.Run, c Config) (*trainer, error) {
-	adapter, err := c.Model.NewAdapter(c.LoRA, r.Rand)
-	if err != nil {
-		return nil, err
-	}
+func newTrainer(ctx context.Context, r *optimize.Run, s optimize.Student) (*trainer, error) {
 	t, config := &trainer{Run: r, card: r.Card.Current()}, r.Config
-	c.Recipe.Seed, t.card.NoFeedback, config.NoFeedback = r.Seed, true, true
-	if t.learner, err = grpo.NewLearner(c.Recipe, adapter); err != nil {
-		return nil, err
-	}
+	t.card.NoFeedback, config.NoFeedback = true, true
 	e, err := env.New(config)
 	if err != nil {
 		return nil, err
 	}
+	if t.learner, err = r.WarmStart(ctx, s, e); err != nil {
+		return nil, err
+	}
 	t.writer, t.player = policy.NewDesigner(e.Dry(), t.learner.Sampler, t.card.Style), policy.NewDesigner(e, t.learner.Sampler, t.card.Style)
-	t.writer.Temperature = c.Recipe.Temperature
+	t.writer.Temperature = s.Recipe.Temperature
 	return t, nil
 }
 

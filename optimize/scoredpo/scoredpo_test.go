@@ -18,7 +18,7 @@ func TestItLearnsThePlantedSolver(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	config := Config{Model: model, LoRA: lm.LoRA{Rank: 4, Alpha: 8, Targets: []string{"o_proj", "down_proj"}}, Recipe: grpo.Defaults(), OnWarm: func(int, float64) {}}
+	config := optimize.Student{Model: model, LoRA: lm.LoRA{Rank: 4, Alpha: 8, Targets: []string{"o_proj", "down_proj"}}, Recipe: grpo.Defaults(), OnWarm: func(int, float64) {}}
 	config.Recipe.WarmSteps, config.Recipe.WarmRate, config.Recipe.Rate = 10, 0.02, 0.02
 	world := &optimizetest.World{Knows: func(a optimizetest.Ask) bool { return a.Operator == "Programmer" }}
 	got := optimizetest.Search{World: world, Method: Method(config), Budget: 30_000, Adjust: func(job *optimize.Job) {
