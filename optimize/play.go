@@ -50,9 +50,9 @@ type Outcome struct {
 	Parent    int     `json:"parent,omitempty"`
 	Name      string  `json:"name,omitempty"`
 	Episodes  int     `json:"episodes,omitempty"`
-	Reward    float64 `json:"reward,omitempty"` // the mean, which the search maximises
-	Score     float64 `json:"score,omitempty"`  // the grader's mean, from 0 to 1
-	Cost      float64 `json:"cost,omitempty"`   // executor tokens for a task
+	Reward    float64 `json:"reward"` // the mean, which the search maximises
+	Score     float64 `json:"score"`  // the grader's mean, from 0 to 1
+	Cost      float64 `json:"cost"`   // executor tokens for a task
 	Accepted  bool    `json:"accepted,omitempty"`
 }
 

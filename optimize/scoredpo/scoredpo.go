@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
@@ -125,8 +126,8 @@ func (t *trainer) candidate(round, parent int) optimize.Candidate {
 	adapter, model := t.learner.Adapter().Clone(), t.learner.Model().Name
 	return optimize.Candidate{
 		Key: optimize.Digest(kernel.Cast[byte](adapter.Params())), Name: fmt.Sprintf("designer after round %d", round), Parent: parent, Policy: t.player,
-		Save: func(string) (policy.Manifest, error) {
-			return policy.Manifest{Kind: policy.DesignerKind, Model: model, Card: t.card}, policy.Save(t.Dir.Path(rundir.Adapter), adapter, t.card)
+		Save: func(dir string) (policy.Manifest, error) {
+			return policy.Manifest{Kind: policy.DesignerKind, Model: model, Card: t.card}, policy.Save(filepath.Join(dir, rundir.Adapter), adapter, t.card)
 		},
 	}
 }
