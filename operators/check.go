@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"flowcanvas/datasets"
@@ -13,12 +12,7 @@ import (
 	"flowcanvas/internal/sandbox"
 )
 
-var (
-	numeral   = regexp.MustCompile(`\b\d+(?:,\d{3})*(?:\.\d+)?(?:%|\b)`)
-	comment   = regexp.MustCompile(`#.*`)
-	leftSide  = regexp.MustCompile(`.*=`)
-	objection = regexp.MustCompile(`(?i)^\W*no[.,]|\b(?:incorrect|not correct|(?:answer|code|it|this) is wrong)\b|(?:^|[.:] )\W*wrong\b`)
-)
+var objection = regexp.MustCompile(`(?i)^\W*no[.,]|\b(?:incorrect|not correct|(?:answer|code|it|this) is wrong)\b|(?:^|[.:] )\W*wrong\b`)
 
 // checker makes an operator of a function that finds a solution's fault, if it has one.
 func checker(check func(context.Context, Call) (fault string, err error)) runFunc {
@@ -41,44 +35,6 @@ func test(ctx context.Context, c Call) (string, error) {
 		return c.runCode(ctx, c.Input, true)
 	}
 	return cmp.Or(c.doubts(c.Input)...), nil
-}
-
-// doubts are the signs of a wrong answer that can be seen without asking a model.
-func (c Call) doubts(v Value) (doubts []string) {
-	found := c.final(v.Text)
-	if !wellFormed(c.Problem, found) || v.Answer == "" && c.Problem.Kind == datasets.Math {
-		return []string{"The solution states no clear final answer."}
-	}
-	if p, ok := passageOf(c.Problem); ok {
-		return p.doubts(found)
-	}
-	if styleOf(c.Problem) != datasets.Math {
-		return nil
-	}
-	if slips := slips(v.Text); slips != "" {
-		doubts = append(doubts, slips)
-	}
-	if n := ignoredNumber(c.Problem.Text, v); n != "" {
-		doubts = append(doubts, "The working never uses "+n+".")
-	}
-	return doubts
-}
-
-// ignoredNumber returns a number in the problem that a solution's program or equations leave
-// out. A percentage may appear there in many forms, so those are not sought.
-func ignoredNumber(problem string, v Value) string {
-	working := cmp.Or(comment.ReplaceAllString(v.Code, ""), strings.Join(leftSide.FindAllString(v.Text, -1), " "))
-	used := numeral.FindAllString(working, -1)
-	for _, n := range numeral.FindAllString(problem, -1) {
-		if !strings.HasSuffix(n, "%") && !slices.ContainsFunc(used, func(u string) bool { return answer.SameMath(u, n) }) {
-			return n
-		}
-	}
-	return ""
-}
-
-func wellFormed(p datasets.Problem, found string) bool {
-	return found != "" && (found != "None" || p.Kind == datasets.Label) && (styleOf(p) != datasets.Math || strings.ContainsAny(found, "0123456789\\"))
 }
 
 // review recomputes the sums in a solution's working and, if they hold, asks the

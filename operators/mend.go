@@ -2,12 +2,17 @@ package operators
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"flowcanvas/datasets"
 )
 
-var functionName = regexp.MustCompile(`(?m)^def (\w+)\(`)
+var (
+	functionName = regexp.MustCompile(`(?m)^def (\w+)\(`)
+	futures      = regexp.MustCompile(`(?sm)\A.*^from __future__ import [^\n]*\n`) // no other import may come before
+	fromImport   = regexp.MustCompile(`(?m)^(from [\w.]+ import) (.*)`)
+)
 
 // forgotten lists the imports that small models leave out: a statement's start, and its names.
 var forgotten = [][2]string{
@@ -32,10 +37,11 @@ func mend(p datasets.Problem, v Value) Value {
 	if last := defined[len(defined)-1]; p.EntryPoint != "" && !strings.Contains(code, "def "+p.EntryPoint+"(") && !strings.Contains(p.Text, last[0]) {
 		code = regexp.MustCompile(`([^.\w])`+last[1]+`\(`).ReplaceAllString(code, "${1}"+p.EntryPoint+"(")
 	}
+	at := len(futures.FindString(code))
 	for _, home := range forgotten {
 		for name := range strings.FieldsSeq(home[1]) {
-			if unbound(name, code) && !strings.Contains(p.Text, "def "+name+"(") {
-				code = home[0] + " " + name + "\n" + code
+			if unbound(name, code) && !givenOtherwise(p.Text, home[0], name) {
+				code = code[:at] + home[0] + " " + name + "\n" + code[at:]
 			}
 		}
 	}
@@ -43,6 +49,13 @@ func mend(p datasets.Problem, v Value) Value {
 		v.Text, v.Code = code, code
 	}
 	return v
+}
+
+// givenOtherwise reports whether a problem defines a name, or imports it by another statement than home.
+func givenOtherwise(problem, home, name string) bool {
+	return strings.Contains(problem, "def "+name+"(") || slices.ContainsFunc(fromImport.FindAllStringSubmatch(problem, -1), func(m []string) bool {
+		return m[1] != home && slices.Contains(strings.Fields(strings.ReplaceAll(m[2], ",", " ")), name)
+	})
 }
 
 // unbound reports whether code calls or looks into a name that it never defines. One that

@@ -20,6 +20,7 @@ type passage struct {
 
 const (
 	questionLabel = "Question:"
+	maxQuestion   = 2048 // bytes; each of its terms is sought in the whole passage
 	stemLetters   = 5
 	echoWords     = 3 // an answer that opens with this many of the question's words restates it
 )
@@ -35,7 +36,7 @@ func passageOf(p datasets.Problem) (_ passage, ok bool) {
 	text := strings.TrimSpace(strings.TrimPrefix(p.Text, p.Preamble))
 	end := strings.LastIndexByte(text, '\n')
 	question, labelled := strings.CutPrefix(text[end+1:], questionLabel)
-	if p.Kind != datasets.QA || p.MayAbstain || end < 0 || !labelled && !strings.HasSuffix(question, "?") {
+	if p.Kind != datasets.QA || p.MayAbstain || end < 0 || len(question) > maxQuestion || !labelled && !strings.HasSuffix(question, "?") {
 		return passage{}, false
 	}
 	found := passage{p.Preamble, strings.TrimSpace(text[:end]), strings.TrimSpace(question), terms(question)}
@@ -45,7 +46,7 @@ func passageOf(p datasets.Problem) (_ passage, ok bool) {
 
 // terms returns the stems of text's uncommon words, once each.
 func terms(text string) (stems []string) {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), outsideWord) {
 		if letters := []rune(word); len(letters) > stemLetters && !unicode.IsDigit(letters[0]) {
 			stems = append(stems, string(letters[:stemLetters]))
 		} else if word = strings.TrimSuffix(word, "s"); word != "" && !slices.Contains(commonWords, string(letters)) {
@@ -54,6 +55,11 @@ func terms(text string) (stems []string) {
 	}
 	slices.Sort(stems)
 	return slices.Compact(stems)
+}
+
+// outsideWord reports whether r parts words. A script's own marks, such as Hindi's vowels, do not.
+func outsideWord(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && (!unicode.IsMark(r) || unicode.Is(unicode.Inherited, r))
 }
 
 // echoes reports whether words say nothing that the question does not.

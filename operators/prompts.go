@@ -6,6 +6,7 @@ import (
 
 	"flowcanvas/datasets"
 	"flowcanvas/executor"
+	"flowcanvas/internal/answer"
 )
 
 // A prompt is the fixed part of a request. It comes first, so that executors can
@@ -93,7 +94,7 @@ const (
 
 // The worked examples of the other styles.
 const (
-	unanswerable   = "unanswerable"
+	unanswerable   = answer.Unanswerable
 	mayAbstain     = "\nIf the text does not say, reply \"" + unanswerable + "\"."
 	bridgeExample  = "The Alder Bridge was designed by Ruth Okoye and opened in 1932. It is made of grey granite.\n\nQuestion: Who designed the bridge?"
 	lichenExample  = "A lichen is a composite organism. Its growth depends on moisture.\n\nQuestion: A lichen is an example of what type of organism?"

@@ -3,11 +3,14 @@ package operators
 import (
 	"cmp"
 	"context"
+	"errors"
+	"iter"
 	"math"
 	"slices"
 	"strings"
 
 	"flowcanvas/datasets"
+	"flowcanvas/executor"
 )
 
 // Attempt is an answer that was reached on the way to a solution.
@@ -42,8 +45,7 @@ func revise(ctx context.Context, c Call) (Value, error) {
 		}
 	}
 	solutions := []Value{in}
-	for _, route := range c.routes(ctx) {
-		next, err := route(ctx, c)
+	for next, err := range c.follow(ctx, c.routes(ctx)) {
 		if err != nil {
 			return Value{}, err
 		}
@@ -54,9 +56,12 @@ func revise(ctx context.Context, c Call) (Value, error) {
 	}
 	best := c.bestSupported(in.Attempts)
 	out := Value{Text: "Answer: " + best.Answer, Answer: best.Answer}
-	if i := slices.IndexFunc(solutions, func(v Value) bool { return c.attempt(v) == best }); i >= 0 {
+	switch i := slices.IndexFunc(solutions, func(v Value) bool { return c.attempt(v) == best }); {
+	case best.Answer == "":
+		out = in
+	case i >= 0:
 		out = solutions[i]
-	} else if c.attempt(in).Answer == best.Answer {
+	case c.attempt(in).Answer == best.Answer:
 		out = in
 	}
 	out.Attempts, out.Verdict, out.Critique = in.Attempts, "", ""
@@ -79,6 +84,24 @@ func (c Call) routes(ctx context.Context) []runFunc {
 		return []runFunc{answerBriefly}
 	}
 	return []runFunc{reason}
+}
+
+// follow yields the outcome of each route. A prompt that is too long is an error only if all are.
+func (c Call) follow(ctx context.Context, routes []runFunc) iter.Seq2[Value, error] {
+	return func(yield func(Value, error) bool) {
+		tooLong := 0
+		for _, route := range routes {
+			v, err := route(ctx, c)
+			if errors.Is(err, executor.ErrTooLong) {
+				if tooLong++; tooLong < len(routes) {
+					continue
+				}
+			}
+			if !yield(v, err) {
+				return
+			}
+		}
+	}
 }
 
 // reread is the route that answers a passage's question from another statement of the task.
@@ -110,14 +133,19 @@ func (c Call) attempts(v Value) []Attempt {
 // bestSupported returns the earliest attempt that the votes favour. Phrases support
 // each other as far as their words overlap.
 func (c Call) bestSupported(attempts []Attempt) Attempt {
-	support := func(a Attempt) (sum float64) {
-		for _, other := range attempts {
-			sum += other.Weight * c.Problem.Match(a.Answer, other.Answer)
+	votes := map[string]float64{}
+	for _, a := range attempts {
+		if _, counted := votes[a.Answer]; !counted {
+			for _, other := range attempts {
+				votes[a.Answer] += other.Weight * c.Problem.Match(a.Answer, other.Answer)
+			}
 		}
+	}
+	support := func(a Attempt) float64 {
 		if c.Problem.Kind == datasets.QA { // a doubtful phrase overlaps with sound ones
-			return sum * a.Weight
+			return votes[a.Answer] * a.Weight
 		}
-		return sum
+		return votes[a.Answer]
 	}
 	return slices.MaxFunc(attempts, func(a, b Attempt) int {
 		return cmp.Or(cmp.Compare(support(a), support(b)), cmp.Compare(a.Weight, b.Weight))

@@ -8,7 +8,7 @@ import (
 	"flowcanvas/internal/sandbox"
 )
 
-const codeAttempts = 3
+const codeAttempts = 3 // the most routes that reviseCode follows
 
 // reviseCode mends the code, and then writes it afresh in different ways until the public
 // examples pass. That repairs more than showing a small model its error does. If they
@@ -18,7 +18,7 @@ func reviseCode(ctx context.Context, c Call) (Value, error) {
 	sound := func(v Value) (bool, error) {
 		fault, err := c.runCode(ctx, v, true)
 		if errors.Is(err, sandbox.ErrUnavailable) {
-			return v.Text != "", nil
+			return v.Text != "" && v.Failure == "", nil
 		}
 		return fault == "", err
 	}
@@ -35,8 +35,7 @@ func reviseCode(ctx context.Context, c Call) (Value, error) {
 	if c.Problem.Form == datasets.Function {
 		routes = []runFunc{withoutExample, answerBriefly, withoutExample}
 	}
-	for _, route := range routes {
-		next, err := route(ctx, c)
+	for next, err := range c.follow(ctx, routes) {
 		if err != nil {
 			return Value{}, err
 		}
@@ -54,4 +53,3 @@ func withoutExample(ctx context.Context, c Call) (Value, error) {
 	p.examples = nil
 	return c.write(ctx, p, hints(c.Input.Notes))
 }
-
