@@ -98,6 +98,10 @@ func ParseFile(data []byte, library operators.Library) (f File, err error) {
 	switch {
 	case err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		return f, errors.New("the file is not UTF-8 text; save it as UTF-8")
+	case strings.HasPrefix(strings.TrimSpace(text), "```"):
+		return f, errors.New("the file starts with a Markdown fence; take out the lines with ```")
+	case strings.HasPrefix(strings.TrimSpace(text), "/"):
+		return f, errors.New("a comment starts with #, and not with /")
 	case document.MatchString(text):
 		f, err = readDocument(text, library)
 	default:

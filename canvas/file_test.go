@@ -155,6 +155,8 @@ var mistakes = []struct {
 	{"workflow:\n- operator: Custom\n  prompt: Note: this", "yaml: line 3", false},
 	{"workflow: &all [{parallel: *all}]", "1:17: want an operator; structures do not nest", false},
 	{"workflow:\n\t- Custom", "yaml: line 2: found character that cannot start any token; the file has tabs", false},
+	{"```yaml\nworkflow: Custom\n```", "the file starts with a Markdown fence", false},
+	{"// mine\n{}", "a comment starts with #", false},
 	{"# nothing yet", "the workflow is empty", false},
 	{"workflow: caf\xe9", "the file is not UTF-8", false},
 	{"workflow: " + strings.Repeat("[", 100_000), "yaml: exceeded max depth", false},
