@@ -137,10 +137,15 @@ func viewEpisode(b browser) {
 
 func viewEvaluation(b browser) {
 	runCanvas(b, "eval", "--data", "tasks.jsonl", "--executor", "openai:m", "--workflow", "[Custom, AnswerGenerate] -> ScEnsemble",
-		"--policy", "runs/first", "--baseline", "direct", "--out", "evals/both")
+		"--policy", "runs/first", "--baseline", "direct", "--workflow", "Custom", "--workflow", "Custom -> Format", "--workflow", "Plan -> Custom", "--out", "evals/both")
 	b.activate("#folders a", "both")
 	b.see(".scores tr", "direct50.0")
-	b.seeInk(2)
+	b.seeInk(5) // the last point is on top
+	b.count(".pairs tbody tr", 5) // of 15
+	b.tabTo(".pairs select", "")
+	b.press(kb.End)
+	b.count(".pairs tbody td:nth-child(2) [title=direct]", 5)
+	b.await("document.querySelector('.scores [title=direct]').textContent === document.querySelector('.tasks [title=direct]').textContent")
 	b.see(".share", "[Custom, AnswerGenerate] → ScEnsemble2")
 	b.see(".share", "wrong answer")
 	b.see(".tasks tbody", markup)

@@ -23,6 +23,7 @@ export const short = (x) => (x && Math.abs(x) < 0.001 ? scientific(x).toLowerCas
 
 export const count = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const words = (name) => name.replaceAll("_", " ");
+export const arrows = (text) => text.replaceAll(" -> ", " → ");
 export const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
 export function duration(seconds) {

@@ -1,7 +1,7 @@
 // Charts, drawn by uPlot in the page's colours and at their container's width.
 
 import { h } from "../dom.js";
-import { clip, short } from "../format.js";
+import { short } from "../format.js";
 import uPlot from "../lib/uplot.js";
 
 const style = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
@@ -82,11 +82,13 @@ export function curves({ label, colors, format, share, marked, hover, pick }) {
 }
 
 /**
- * Scores out of 100 against cost. Each point is {x, y, color} and perhaps an interval, a name, or faint: true.
+ * Scores out of 100 against cost. Each point is {x, y, color} and perhaps an interval, a number, a name, or faint: true.
  * A reward is drawn as it is, from lowest. A staircase joins the points that are not faint.
  */
 export function scatter(xLabel, yLabel, points, { lowest = 0, format = (y) => short(100 * y), staircase = false } = {}) {
   const right = 1.15 * points.reduce((most, p) => Math.max(most, p.x), 1);
+  const top = Math.min(1, Math.ceil(10 * points.reduce((most, p) => Math.max(most, p.y, ...(p.interval ?? [])), 0) + 0.5) / 10);
+  const radius = (p) => (p.number ? 8 : p.faint ? 4 : 5.5);
   const draw = (plot) => paint(plot, (ctx, x, y) => {
     if (staircase) {
       const stairs = points.filter((p) => !p.faint);
@@ -100,29 +102,30 @@ export function scatter(xLabel, yLabel, points, { lowest = 0, format = (y) => sh
         line(ctx, [x(p.x) - 4, y(end)], [x(p.x) + 4, y(end)]);
       }
       ctx.beginPath();
-      ctx.arc(x(p.x), y(p.y), p.faint ? 4 : 5.5, 0, 2 * Math.PI);
+      ctx.arc(x(p.x), y(p.y), radius(p), 0, 2 * Math.PI);
       ctx.fill();
+      Object.assign(ctx, { font: `bold ${font(10)}`, textAlign: "center", textBaseline: "middle", fillStyle: style("--card") });
+      ctx.fillText(p.number ?? "", x(p.x), y(p.y) + 0.5);
     }
     Object.assign(ctx, { font: font(12), textAlign: "left", textBaseline: "middle", globalAlpha: 1, lineWidth: 4, strokeStyle: style("--card"), fillStyle: style("--ink") });
-    const taken = points.map((p) => ({ left: x(p.x) - 6, width: 12, y: y(p.y) }));
-    for (const p of points.filter((p) => p.name)) { // each name takes the first free place beside its point
-      const name = clip(p.name, 26);
-      const { width } = ctx.measureText(name);
-      const places = (staircase ? [-12, 12] : [0, -15, 15, -30, 30]).flatMap((dy) => [x(p.x) + 10, x(p.x) - 10 - width].map((left) => ({ left, width, y: y(p.y) + dy })));
+    const taken = points.map((p) => ({ left: x(p.x) - radius(p), width: 2 * radius(p), y: y(p.y) }));
+    for (const p of points.filter((p) => p.name?.length <= 18)) { // a short name takes the first free place beside its point
+      const [{ width }, gap] = [ctx.measureText(p.name), radius(p) + 4];
+      const places = (staircase ? [-12, 12] : [0, -12, 12]).flatMap((dy) => [x(p.x) + gap, x(p.x) - gap - width].map((left) => ({ left, width, y: y(p.y) + dy })));
       const apart = (a, b) => Math.abs(a.y - b.y) >= 14 || a.left > b.left + b.width || b.left > a.left + a.width;
       const place = places.find((a) => a.left > x(0) && a.left + width < x(right) && taken.every((b) => apart(a, b)));
       if (!place) continue;
       taken.push(place);
-      ctx.strokeText(name, place.left, place.y);
-      ctx.fillText(name, place.left, place.y);
+      ctx.strokeText(p.name, place.left, place.y);
+      ctx.fillText(p.name, place.left, place.y);
     }
   });
   return mount(`${yLabel} against ${xLabel}`, 320, {
     padding: [12, 14, 0, 0],
-    scales: { x: { time: false, range: [0, right] }, y: { range: [lowest, 1] } },
+    scales: { x: { time: false, range: [0, right] }, y: { range: [lowest, top] } },
     axes: [axis(short, { label: xLabel, size: 26, labelSize: 20 }), axis(format, { label: yLabel, size: 38, labelSize: 18 })],
     cursor: { show: false },
     series: [{}, { paths: () => null, points: { show: false } }],
     hooks: { draw: [draw] },
-  }, [[0, right], [lowest, 1]]);
+  }, [[0, right], [lowest, top]]);
 }

@@ -1,7 +1,7 @@
 // Small pieces that several pages use.
 
 import { h } from "../dom.js";
-import { count, percent } from "../format.js";
+import { arrows, count, percent } from "../format.js";
 
 export const heading = (title, ...about) => h("header.page-head", null, h("h1", null, title), about.length > 0 && h("p.quiet", null, about));
 
@@ -16,6 +16,9 @@ export const tag = (text, tone) => h("span.tag", { class: tone }, text);
 export const seriesColor = (i) => `var(--series-${i % 8})`;
 
 export const swatch = (i) => h("span.swatch", { style: { background: seriesColor(i) } });
+
+/** A candidate, with the number that tells it from others whose names start alike or whose colour is the same. */
+export const numbered = (name, i) => h("span.clipped", { title: name }, h("span.badge", { style: { background: seriesColor(i) } }, i + 1), arrows(name));
 
 export const tone = (x) => (x > 0 ? "good" : x < 0 ? "bad" : null);
 

@@ -1,7 +1,7 @@
 // Episodes on one task, side by side.
 
 import { h } from "../dom.js";
-import { signed, whole } from "../format.js";
+import { arrows, signed, whole } from "../format.js";
 import { tag, tone, verdict } from "./common.js";
 import { outcomeClasses, workflow } from "./workflow.js";
 
@@ -21,7 +21,7 @@ export function sideBySide(episodes, address, { current, drawings = true } = {})
     const trained = record.advantage != null && !record.error;
     return h("a.rollout", { href: address(i), "data-key": !drawings && `episode ${i}`, "aria-current": i === current && "true" },
       h("span.rollout-head", null,
-        h("strong.clipped", { title: record.candidate }, record.candidate ?? `Rollout ${i + 1}`),
+        h("strong", null, arrows(record.candidate ?? `Rollout ${i + 1}`)),
         trained && !record.parts.gate && tag("no gate", "warn"),
         verdict(record)),
       h("span.figures", null,

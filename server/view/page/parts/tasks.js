@@ -3,7 +3,7 @@
 import { latest, link, remember } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, percent, whole, words } from "../format.js";
-import { button, damage, failure, select, swatch, table } from "./common.js";
+import { button, damage, failure, numbered, select, table } from "./common.js";
 
 const filters = [["", "All tasks"], ["failed", "Some candidate fell short"], ["differ", "Candidates differ"]];
 
@@ -12,7 +12,8 @@ function mark({ samples, total, outages }) {
   return total === samples ? ["right", "good"] : total === 0 ? ["wrong", "bad"] : [percent(total / samples), "warn"];
 }
 
-export function taskTable(folder, params) {
+/** placeOf(name) is a candidate's place in the report, if there is one yet. */
+export function taskTable(folder, params, placeOf) {
   const choice = Object.fromEntries(["condition", "show", "from"].map((name) => [name, params.get(name) ?? ""]));
   const element = h("section.card.tasks", null, h("h2", null, "Tasks"), h("p.quiet", null, "Reading the episodes…"));
   const load = latest(show, (error) => fill(element, h("h2", null, "Tasks"), failure(error)));
@@ -37,7 +38,7 @@ export function taskTable(folder, params) {
         select("Show", filters, choice.show, (show) => choose({ show }))),
       damage(damaged, "traces.jsonl"),
       rows.length === 0 ? h("p.quiet", null, "No tasks to show.") : table(
-        ["Task", ...candidates.map((name, i) => h("span.clipped", { title: name }, swatch(i), name))],
+        ["Task", ...candidates.map((name, i) => numbered(name, placeOf(name) ?? i))],
         rows.map((row) => [h("span.clipped", { title: row.id }, row.text || row.id || `Task ${row.number}`), ...row.cells.map(cell(row))])),
       matching > page && h("div.toolbar.pager", null,
         h("span.quiet", null, `${whole(from + 1)}–${whole(from + rows.length)} of ${whole(matching)}`),

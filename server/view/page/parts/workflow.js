@@ -1,6 +1,7 @@
 // Draws a workflow's stages as a graph.
 
 import { h } from "../dom.js";
+import { arrows } from "../format.js";
 import { diagram } from "./diagram.js";
 
 let operators = new Map();
@@ -15,7 +16,7 @@ export const stagesOf = (graph) => graph?.stages ?? [];
 export const nodesOf = (graph) => stagesOf(graph).flatMap((stage) => stage.nodes ?? []);
 
 /** A workflow in the DSL, with real arrows. */
-export const dsl = (text) => h("code.dsl", null, text.replaceAll("->", "→") || "(empty)");
+export const dsl = (text) => h("code.dsl", null, arrows(text) || "(empty)");
 
 /** Adds the edges within a stage, and returns where it is entered and the edges that leave it. */
 function wire({ kind, nodes, count }, edges) {
