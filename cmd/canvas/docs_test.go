@@ -21,7 +21,7 @@ import (
 var repository = os.DirFS("../..")
 
 // unwritten are the pages that may be linked to before they exist.
-var unwritten = []string{"docs/results.md", "docs/differences.md"}
+var unwritten = []string{"docs/results.md"}
 
 // page is what a Markdown file holds that can go stale.
 type page struct{ links, anchors, blocks, spans []string }
