@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
@@ -101,13 +100,22 @@ func (search Search) Run(ctx context.Context, r *optimize.Run) error {
 	return nil
 }
 
-// Resumable returns a search's history, or an error if going on would undo a rollback.
-func Resumable(store guide.Store) ([]guide.Entry, error) {
+// Resumable returns a search's history without its rollbacks, or an error if going on would undo one.
+func Resumable(store guide.Store) (rounds []guide.Entry, _ error) {
 	history, err := store.History()
-	if slices.ContainsFunc(history, func(e guide.Entry) bool { return e.Verdict == guide.RolledBack }) {
-		return nil, fmt.Errorf("this search was rolled back, so it cannot be resumed; start another with --graph %s and the same --policy", store)
+	var head, committed string
+	for _, e := range history {
+		if e.Verdict.MovesHead() {
+			head = e.Graph
+		}
+		if e.Verdict != guide.RolledBack {
+			rounds, committed = append(rounds, e), head
+		}
 	}
-	return history, err
+	if head != committed {
+		return nil, fmt.Errorf("this search was rolled back; to resume it, first roll it to %s again, or start another from its head with --graph %s", committed, store)
+	}
+	return rounds, err
 }
 
 // begin scores the starting graph, and then the controls.

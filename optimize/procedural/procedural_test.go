@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -145,13 +146,16 @@ func TestAStoppedSearchResumesToTheSameEnd(t *testing.T) {
 	} else if report := must(ReadReport(dir)); report.Cost.Total()+8*int(report.Unguided.Tokens) != r.Tokens {
 		t.Errorf("of %d tokens, the last round's are not in %+v", r.Tokens, report.Cost)
 	}
-	if must(w.run(t, search, dir, plenty)); files(dir) != files(whole) {
-		t.Errorf("with a larger budget:\n%s\nwant:\n%s", files(dir), files(whole))
-	}
 
-	must(guide.Store(dir).Rollback(guide.Skeleton().Hash()))
-	if _, err := w.run(t, search, dir, plenty); err == nil || must(policy.Find(dir, policy.Card{})).Guide.Graph != guide.Skeleton().Hash() {
+	// A rollback holds the search up until it is undone.
+	last := must(guide.Store(dir).Rollback(guide.Skeleton().Hash())).Parent
+	if _, err := w.run(t, search, dir, plenty); !strings.Contains(fmt.Sprint(err), last) || must(policy.Find(dir, policy.Card{})).Guide.Graph != guide.Skeleton().Hash() {
 		t.Errorf("resuming undid the rollback: %v", err)
+	}
+	must(guide.Store(dir).Rollback(last))
+	must(w.run(t, search, dir, plenty))
+	if got := regexp.MustCompile(`.*"rollback".*\n`).ReplaceAllString(files(dir), ""); got != files(whole) {
+		t.Errorf("with a larger budget:\n%s\nwant:\n%s", got, files(whole))
 	}
 }
 
