@@ -81,14 +81,8 @@ func Write(path string, g Graph) error {
 //go:embed expert.json
 var expert []byte
 
-// Expert is the built-in starting graph, less any action that needs another operator than these.
-func Expert(operators []string) Graph {
+// Expert is the built-in starting graph.
+func Expert() Graph {
 	g, _ := Decode(bytes.NewReader(expert)) // a test reads it
-	var missing Edits
-	for _, n := range g.Nodes {
-		if n.Type == Action && checkAction(n.ID, operators) != nil {
-			missing.DeleteNodes = append(missing.DeleteNodes, n.ID)
-		}
-	}
-	return g.without(missing)
+	return g
 }

@@ -71,16 +71,14 @@ func TestCheckNamesWhatIsWrong(t *testing.T) {
 	}
 }
 
-func TestTheExpertGraphFitsAnyOperators(t *testing.T) {
-	for want, offered := range map[int][]string{7: names, 5: canvas.Names(operators.Builtin().WithoutSandbox()), 2: {"Mine"}} {
-		if g := Expert(offered); g.Check(offered) != nil || len(g.Nodes) != want {
-			t.Errorf("%v: %+v, %v", offered, g, g.Check(offered))
-		}
+func TestTheExpertGraphIsValid(t *testing.T) {
+	if err := Expert().Check(canvas.Names(operators.Builtin())); err != nil {
+		t.Error(err)
 	}
 }
 
 func TestAFileIsReadHoweverItWasSaved(t *testing.T) {
-	g, path := Expert(names), filepath.Join(t.TempDir(), "g.json")
+	g, path := Expert(), filepath.Join(t.TempDir(), "g.json")
 	must(0, Write(path, g))
 	saved := must(os.ReadFile(path))
 	wide := []byte{0xff, 0xfe}
@@ -141,7 +139,7 @@ func FuzzDecode(f *testing.F) {
 func FuzzEdits(f *testing.F) {
 	f.Add(`{"delete_nodes":["finish"],"add_nodes":[{"id":"if","type":"ACTION"}],"add_edges":[{"source":"START","relation":"TRIGGERS","target":"if","condition":"qa and fail"}]}`)
 	f.Add(`ok {"delete_edges":[{"source":"START","target":"add Custom"}]} done`)
-	g := Expert(names)
+	g := Expert()
 	f.Fuzz(func(t *testing.T, reply string) {
 		edits, err := ParseEdits(reply)
 		if err != nil {

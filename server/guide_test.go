@@ -10,7 +10,7 @@ import (
 )
 
 func TestObservationsCarryAGuidesAdvice(t *testing.T) {
-	g := guide.Expert([]string{"Custom", "Verify", "Revise", "Format"})
+	g := guide.Expert()
 	c := start(t, says("Answer: 42"), func(c *Config) { c.Env = c.Env.WithAdvisor(guide.New(&g, guide.Defaults(), nil)) }).dial(t)
 	expect(t, c.ask("reset", nil), "data.observation.text", `\nadvice: add Custom. Solve first.`, "data.observation.advised", `["add Custom"]`)
 	c.step("add Custom")

@@ -19,6 +19,7 @@ import (
 	"flowcanvas/env"
 	"flowcanvas/executor"
 	"flowcanvas/guide"
+	"flowcanvas/operators"
 	"flowcanvas/optimize"
 	"flowcanvas/policy"
 )
@@ -130,7 +131,11 @@ func (s *state) begin(ctx context.Context) error {
 	case s.Expert != nil:
 		s.head = *s.Expert
 	default:
-		s.head = guide.Expert(s.operators)
+		if s.head = guide.Expert(); s.head.Check(s.operators) != nil { // the same plan, with the operators on offer
+			if s.head, err = FromWorkflow(s.Chain(s.First(operators.Solver), s.Repair(), s.First(operators.Formatter)), s.operators); err != nil {
+				return err
+			}
+		}
 	}
 	if err := s.head.Check(s.operators); err != nil {
 		return fmt.Errorf("the starting graph: %w", err)

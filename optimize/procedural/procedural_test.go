@@ -87,6 +87,14 @@ func TestEachModeStartsAndEndsAsItShould(t *testing.T) {
 	}
 }
 
+func TestTheBuiltInGraphGivesWayToOneOfTheOperatorsOnOffer(t *testing.T) {
+	dir := t.TempDir()
+	must(says().run(t, newSearch(ExpertFixed, nil), dir, plenty))
+	if g := must(policy.Find(dir, policy.Card{})).GuideGraph; fmt.Sprint(g.Edges) != "[START -LEADS_TO-> add Guess add Guess -LEADS_TO-> finish]" {
+		t.Error(g.Edges)
+	}
+}
+
 func TestAChoiceThatIsNotOnTheMenuIsSkipped(t *testing.T) {
 	dir := t.TempDir()
 	r := must(says("none", "99999999999999999999", "Option 1.").run(t, menuSearch(SkeletonOnce, nil), dir, plenty))
@@ -170,7 +178,7 @@ func TestReroutingOneKindLeavesTheOthersAlone(t *testing.T) {
 		}
 		return path
 	}
-	before := guide.Expert(all)
+	before := guide.Expert()
 	for _, r := range []route{{"add Programmer"}, {"add Custom", "add Format"}, {"add Programmer", "if Test Revise", "if Verify Revise"}} {
 		after, _, err := before.Apply(reroute(before, r, datasets.Math), all)
 		for _, kind := range guide.Kinds {
