@@ -35,7 +35,7 @@ func mend(p datasets.Problem, v Value) Value {
 	}
 	code := written
 	if last := defined[len(defined)-1]; p.EntryPoint != "" && !strings.Contains(code, "def "+p.EntryPoint+"(") && !strings.Contains(p.Text, last[0]) {
-		code = regexp.MustCompile(`([^.\w])`+last[1]+`\(`).ReplaceAllString(code, "${1}"+p.EntryPoint+"(")
+		code = regexp.MustCompile(`([^.\w'"])`+last[1]+`\b`).ReplaceAllString(code, "${1}"+p.EntryPoint)
 	}
 	at := len(futures.FindString(code))
 	for _, home := range forgotten {

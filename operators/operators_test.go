@@ -79,6 +79,8 @@ func TestOperators(t *testing.T) {
 		{"Decompose", sum, Value{}, []string{"1. What is 6?"}, `^1. What is 6\?\|\|`},
 		{"Custom", sum, Value{Notes: "n", Verdict: Failed}, []string{"6 * 7 is as follows.\nAnswer: 42"}, `^n\|6.*\|42\|\|\|$`},
 		{"AnswerGenerate", question, Value{}, []string{"Oslo.\n"}, `\|Oslo\|\|\|$`},
+		{"AnswerGenerate", question, Value{}, []string{"Oslo\nIt is a city.\n"}, `\|Oslo\|Oslo\|`},
+		{"AnswerGenerate", sum, Value{}, []string{"First, 6 * 8 = 48.\nAnswer: 42"}, `\|42\|\|\|$`},
 		{"AnswerGenerate", question, Value{}, []string{" "}, `empty$`},
 		{"Programmer", sum, Value{}, []string{block("print(x)"), block("print('So')\nprint(6 * 7)")}, `^\|42\|42\|\|\|$`},
 		{"Programmer", sum, Value{}, []string{block("total = 6 * $7")}, `^\|42\|42\|`},
@@ -230,6 +232,7 @@ func TestRepliesEndAtTheAnswer(t *testing.T) {
 	for _, c := range [][3]string{
 		{firstLine, "Sure:\nOslo\n", "It is a city.\n"},
 		{answerLine, "To find the answer, add.\nAnswer:\n42\n", "Also 7.\n"},
+		{briefEnd, "Let me see.\nAnswer: 42\n", "Also 7.\n"},
 		{answerLine, "So the answer is 42.\n", "Also 7.\n"},
 		{boxedLine, "So\n$\\boxed{\\frac{1}{2}}$.\n", "Check it.\n"},
 		{functionEnd, block(right+"\n    print(n)") + "\n", "It doubles.\n"},

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"context"
+	"regexp"
 	"strings"
 
 	"flowcanvas/datasets"
@@ -32,11 +33,17 @@ func (c Call) ask(ctx context.Context, p prompt, parts ...string) (executor.Repl
 			messages = append(messages, executor.Message{Role: "assistant", Content: text})
 		}
 	}
-	return c.Complete(ctx, executor.Request{
+	reply, err := c.Complete(ctx, executor.Request{
 		Messages:  append(messages, p.turn(statement(c.Problem), append(parts, c.Prompt)...)),
 		MaxTokens: min(p.tokens+int(p.growth*float64(len(c.Problem.Text))), maxReplyTokens),
 		Until:     p.until,
 	})
+	if _, marked := answer.Marked(reply.Text); p.until == briefEnd && !marked {
+		if at := openingLine.FindStringIndex(reply.Text); at != nil {
+			reply.Text, reply.Truncated = reply.Text[:at[1]], false
+		}
+	}
+	return reply, err
 }
 
 // turn is a user's turn: a problem, the parts that are not empty, and the cue.
@@ -74,12 +81,16 @@ const (
 	answerLine = `(?i)(?:answer is|answer:)[^\pL\pN]*[\pL\pN].*\n`
 	boxedLine  = `\\boxed ?\{.*\}.*\n`
 	blankLine  = `[^\s:] *\n\n`
+	// briefEnd reads past an opening remark. If no line then marks an answer, the first is the answer.
+	briefEnd   = answerLine + `|` + blankLine
 	usage      = `(?:print\(|assert |if __name__|# ?(?:Test|Example))`
 	blockEnd   = "(?s)```\\w*\\n.*?\\n```\\n"
 	snippetEnd = blockEnd + `|</code>`
 	// functionEnd is the end of a code block, or the first line that only demonstrates it.
 	functionEnd = "(?s)def .*?\\n(?:```|" + usage + `[^\n]*)\n`
 )
+
+var openingLine = regexp.MustCompile(firstLine)
 
 // The problems of the worked examples.
 const (
@@ -122,23 +133,23 @@ var (
 		datasets.Math: {
 			system:   "Reply with the final number only.",
 			examples: []string{mathExample, "Answer: 39"},
-			until:    firstLine, tokens: 24,
+			until:    briefEnd, tokens: 24,
 		},
 		datasets.QA: {
 			system:   "Answer the question in as few words as possible.",
 			examples: []string{qaExample, "Answer: Ruth Okoye", qaExample2, "Answer: Tamil"},
 			cue:      "Short answer:",
-			until:    firstLine, tokens: 24,
+			until:    briefEnd, tokens: 24,
 		},
 		datasets.Choice: {
 			system:   "Reply with the right option and its letter only.",
 			examples: []string{choiceExample, "Answer: 11 (B)"},
-			until:    firstLine, tokens: 48,
+			until:    briefEnd, tokens: 48,
 		},
 		datasets.Label: {
 			system: "Reply with the category only.",
 			cue:    labelCue,
-			until:  firstLine, tokens: 32,
+			until:  briefEnd, tokens: 32,
 		},
 		datasets.Code: functionPrompt,
 		latex: {
@@ -150,13 +161,13 @@ var (
 			system:   "Answer with a few words copied from the text.",
 			examples: []string{bridgeExample, "Answer: Ruth Okoye", lichenExample, "Answer: composite", cavesExample, "Answer: speleology"},
 			cue:      "Short answer:",
-			until:    firstLine, tokens: 32,
+			until:    briefEnd, tokens: 32,
 		},
 		abstaining: {
 			system:   "Answer the question in as few words as possible.",
 			examples: []string{abstainExample, "Answer: " + unanswerable, qaExample + mayAbstain, "Answer: Ruth Okoye", qaExample2 + mayAbstain, "Answer: Tamil"},
 			cue:      "Short answer:",
-			until:    firstLine, tokens: 24,
+			until:    briefEnd, tokens: 24,
 		},
 		stdin: {
 			system:   "Write a Python program that reads standard input and prints the answer. Reply with code only.",

@@ -84,7 +84,7 @@ func TestReviseTriesCodeUntilTheExamplesPass(t *testing.T) {
 
 func TestMend(t *testing.T) {
 	for written, want := range map[string]string{
-		"def f(n):\n    return f(n - 1) + n.f() + off(n)":     "def double(n):\n    return double(n - 1) + n.f() + off(n)",
+		"def f(n):\n    return f(f(n)) + n.f() + off(n)":      "def double(n):\n    return double(double(n)) + n.f() + off(n)",
 		"def double(n):\n    return math.sqrt(gcd(n, 2))":     "from math import gcd\nimport math\ndef double(n):\n    return math.sqrt(gcd(n, 2))",
 		"def double(string):\n    return string.upper()":      "",
 		"import re\ndef double(n):\n    return re.sub(n)":     "",
