@@ -140,7 +140,7 @@ func viewEvaluation(b browser) {
 		"--policy", "runs/first", "--baseline", "direct", "--workflow", "Custom", "--workflow", "Custom -> Format", "--workflow", "Plan -> Custom", "--out", "evals/both")
 	b.activate("#folders a", "both")
 	b.see(".scores tr", "direct50.0")
-	b.seeInk(5) // the last point is on top
+	b.seeInk(5)                   // the last point is on top
 	b.count(".pairs tbody tr", 5) // of 15
 	b.tabTo(".pairs select", "")
 	b.press(kb.End)
