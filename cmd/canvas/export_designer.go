@@ -22,6 +22,8 @@ func (e *exporting) chats(c *cli.Context) error {
 	saved, err := policy.Find(e.policy, e.card)
 	if err != nil {
 		return err
+	} else if saved.Kind == policy.WorkflowKind || saved.Kind == policy.SelectorKind {
+		return fmt.Errorf("%s has no designer's turns to make chats of: its policy is a %s", e.policy, saved.Kind)
 	}
 	library, err := saved.Operators.Library(canvas.ValidName)
 	if err != nil {
