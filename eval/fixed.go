@@ -13,6 +13,7 @@ import (
 	"flowcanvas/canvas"
 	"flowcanvas/datasets"
 	"flowcanvas/env"
+	"flowcanvas/operators"
 	"flowcanvas/policy"
 )
 
@@ -36,7 +37,7 @@ func (p Plan) BestFixed(ctx context.Context, candidates int) (BestFixed, error) 
 	}
 	graphs := built.commonest(candidates)
 	if len(graphs) == 0 {
-		return BestFixed{}, fmt.Errorf("%s built no workflow on these tasks", designer.Name)
+		return BestFixed{}, fmt.Errorf("%s built no workflow that gives an answer on these tasks", designer.Name)
 	}
 	for _, g := range graphs {
 		entry := GraphEntry(g.String(), g)
@@ -90,9 +91,10 @@ func (e *evaluation) summary(r *row) Result {
 // tally counts the workflows that a policy builds, whatever their nodes' ids.
 type tally struct {
 	policy.Policy
-	mu     sync.Mutex
-	graphs map[string]canvas.Graph
-	counts map[string]int
+	library operators.Library
+	mu      sync.Mutex
+	graphs  map[string]canvas.Graph
+	counts  map[string]int
 }
 
 // watching returns the entry with its policy played through t.
@@ -100,7 +102,7 @@ func (t *tally) watching(entry Entry) Entry {
 	watched := entry
 	watched.Make = func(config env.Config) (Candidate, error) {
 		c, err := entry.Make(config)
-		t.Policy, c.Policy = c.Policy, t
+		t.Policy, c.Policy, t.library = c.Policy, t, config.Engine.Library
 		return c, err
 	}
 	return watched
@@ -109,13 +111,17 @@ func (t *tally) watching(entry Entry) Entry {
 // Play counts a workflow with prompts both as it is and without them, as they may suit one task only.
 func (t *tally) Play(ctx context.Context, task datasets.Task, rng *rand.Rand) (policy.Episode, error) {
 	episode, err := t.Policy.Play(ctx, task, rng)
-	if g := episode.Graph; err == nil && g.Size() > 0 {
+	if g := episode.Graph; err == nil && t.answers(g) {
 		t.add(g, func(n canvas.Node) canvas.Node { return canvas.Node{Operator: n.Operator} })
 		if !g.Plain() {
 			t.add(g, func(n canvas.Node) canvas.Node { return n })
 		}
 	}
 	return episode, err
+}
+
+func (t *tally) answers(g canvas.Graph) bool {
+	return g.Size() > 0 && !slices.ContainsFunc(g.Findings(t.library), func(f canvas.Finding) bool { return f.Fault == canvas.NoAnswer })
 }
 
 // add counts a graph with each node changed, and numbered afresh.

@@ -66,6 +66,12 @@ func TestBestFixed(t *testing.T) {
 	if best.Winner.Score != 1 || best.Designer.Score != 0.6 || best.Difference.Losses != 4 || r.plays.Load() != 10 {
 		t.Errorf("after %d plays: %+v", r.plays.Load(), best)
 	}
+	all := r.graphs
+	r.graphs = []canvas.Graph{graph(canvas.Node{ID: 1, Operator: "Plan"})}
+	if _, err := p.BestFixed(t.Context(), 8); err == nil || !strings.Contains(err.Error(), "gives an answer") {
+		t.Errorf("a workflow with no solver was chosen: %v", err)
+	}
+	r.graphs = all
 	if best, err = p.BestFixed(t.Context(), 1); err != nil || best.Winner.Name != "Custom" {
 		t.Errorf("the commonest is %q: %v", best.Winner.Name, err)
 	}
