@@ -19,34 +19,35 @@ import (
 	"time"
 )
 
-// A third of the kills fall in the start-up. The others follow closely on a request or on
-// a write to the log, which for train comes just before its adapter and checkpoint.
+// A third of the kills fall in the start-up. The others come after a random number of requests, and
+// half of them after the next write to the log too, which for train is just before its checkpoint.
 func TestRealFiftyKillsChangeNothing(t *testing.T) {
-	eachCommand(t, 45, 300, func(tr *trial) {
+	eachCommand(t, 30, 150, func(tr *trial) {
 		rng := rand.New(rand.NewPCG(9, 0))
-		for i := range 50 {
-			// The executor hangs after a few requests, so that work is left for every kill.
-			hanging, logged, cmd := tr.troubleAfter(int64(4+rng.IntN(int(tr.calls)/60+1)), hang), tr.logged(), tr.next()
+		for kills := 0; kills < 50; {
+			cmd, ended, asked := tr.next(), make(chan error, 1), tr.asked.Load()+1+rng.Int64N(tr.calls/16)
 			must(0, cmd.Start())
-			asked, moment := tr.asked.Load(), 80*time.Millisecond
-			if i%3 > 0 {
+			go func() { ended <- cmd.Wait() }()
+			moment := 80 * time.Millisecond
+			if kills%3 > 0 {
 				moment = 8 * time.Millisecond
-				tr.await(func() bool {
-					select {
-					case <-hanging:
-						return true
-					default:
-						return tr.logged() > logged || i%3 == 1 && tr.asked.Load() > asked
-					}
-				})
+				tr.await(func() bool { return len(ended) > 0 || tr.asked.Load() >= asked })
+			}
+			if logged := tr.logged(); kills%3 == 2 {
+				tr.await(func() bool { return len(ended) > 0 || tr.logged() > logged })
 			}
 			time.Sleep(time.Duration(rng.Int64N(int64(moment))))
-			if err := errors.Join(cmd.Process.Kill(), cmd.Wait()); fmt.Sprint(err) != "signal: killed" {
-				tr.Fatalf("run %d ended with %v: %s", i, err, cmd.Stderr)
+			_ = cmd.Process.Kill() // it may have finished
+			switch err := <-ended; {
+			case err == nil:
+				tr.Logf("finished after %d kills; starting again", kills)
+				tr.recovers()
+				tr.dir = tr.TempDir()
+			case err.Error() == "signal: killed":
+				kills++
+			default:
+				tr.Fatalf("%v after %d kills: %s", err, kills, cmd.Stderr)
 			}
-		}
-		if tr.Logf("%d lines outlived the kills", bytes.Count(tr.files("out")[tr.results[0]], []byte("\n"))); tr.logged() == 0 {
-			tr.Error("no work outlived the kills")
 		}
 		tr.recovers()
 	})

@@ -194,7 +194,7 @@ func (tr *trial) logged() int64 {
 
 func (tr *trial) await(done func() bool) {
 	tr.Helper()
-	for start := time.Now(); !done(); time.Sleep(200 * time.Microsecond) {
+	for start := time.Now(); !done(); time.Sleep(time.Millisecond) {
 		if time.Since(start) > time.Minute {
 			tr.Fatal("no progress in a minute")
 		}
