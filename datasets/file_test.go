@@ -80,6 +80,7 @@ func TestBadRowIsNamed(t *testing.T) {
 		{"a.csv", cleanTable + "Total,1237.5\n", "a.csv:5: this looks like a row of totals"},
 		{"a.csv", "question;answer\nHow many?;1,234\n", "a.csv:2: the comma in 1,234"},
 		{"a.csv", "question,answer,Answer\n", `a.csv:1: two columns are named "answer"`},
+		{"a.txt", "What is 2+3?\nWhat is 5*5?\n", `a plain list needs "problem" as its first line`},
 		{"a.csv", "question,result\nWhy?,So\n", `a.csv:2: "ground_truth" is missing; the columns are ["question" "result"], and --answer-column`},
 		{"a.json", "[\n{\"question\": \"p\",\n \"answer\": 1},\n\n{\"question\":\n \"p\"}\n]", `a.json:5: "ground_truth" is missing`},
 		{"a.json", "[\n{\"question\": \"p\", \"answer\": 1},\n{\"question\" \"p\"}]", "a.json:3: the JSON that starts here"},

@@ -131,7 +131,11 @@ func (p parser) readProblem(r row, d *draft) error {
 	names := p.problem
 	if names == nil {
 		if names = usualProblem(r); names == nil {
-			return r.lacks(problemColumns, "--problem-column")
+			err := r.lacks(problemColumns, "--problem-column")
+			if len(r) == 1 {
+				err = fmt.Errorf(`%w; a plain list needs "problem" as its first line`, err)
+			}
+			return err
 		}
 	}
 	var parts []string
