@@ -131,7 +131,7 @@ func (a *answering) reopen(c *cli.Context) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(a.resume, job.TraceFile)); err != nil {
-		return fmt.Errorf("%s is not a folder of canvas run: %w", a.resume, err)
+		return fmt.Errorf("%s is not a folder of canvas run, or the run never began and needs its command again, with a new --out: %w", a.resume, err)
 	}
 	a.out = a.resume
 	err := applyFile(c, filepath.Join(a.out, rundir.Config))
