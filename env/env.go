@@ -78,6 +78,9 @@ func New(config Config) (*Env, error) {
 // Instructions is the designer's system message, the same for every episode.
 func (e *Env) Instructions() string { return e.instructions }
 
+// Library returns the operators on offer.
+func (e *Env) Library() operators.Library { return e.config.Engine.Library }
+
 // Dry returns an environment with the same rules that never runs or grades a graph.
 // Its rewards are those of a wrong answer.
 func (e *Env) Dry() *Env {

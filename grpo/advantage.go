@@ -93,14 +93,14 @@ func (c Config) assignCredit(rules reward.Rules, groups [][]*rollout) {
 					}
 					next = c.standing(rules, r, turn.Edit, g)
 				}
-				// The opening edit is judged by the structure that it led to. By its own
-				// change, a plain solver would lose to any loop, however badly that ends.
-				reached := next.structure
+				// The opening edit is judged by where the episode ends. By its own change, a plain
+				// solver would lose to any loop, in structure and in answers, whatever came next.
+				reached := next
 				if turn.Edit == 0 {
-					reached = c.standing(rules, r, len(r.grades)-1, g).structure
+					reached = c.standing(rules, r, len(r.grades)-1, g)
 				}
-				structure = append(structure, gain{r, t, place{empty: now.place.empty, structure: now.place.structure}, reached - now.structure})
-				payoff = append(payoff, gain{r, t, now.place, next.payoff - now.payoff})
+				structure = append(structure, gain{r, t, place{empty: now.place.empty, structure: now.place.structure}, reached.structure - now.structure})
+				payoff = append(payoff, gain{r, t, now.place, reached.payoff - now.payoff})
 				now = next
 			}
 		}

@@ -60,7 +60,7 @@ func BenchmarkGroupStep(b *testing.B) {
 		for i, advantage := range TokenLoss.groupAdvantages(rewards) {
 			samples[i].Advantages = slices.Repeat([]float64{advantage}, length)
 		}
-		if stats := must(l.learn(b.Context(), samples, 1e-5)); stats.LogProbGap > 1e-4 || stats.GradNorm == 0 {
+		if stats := must(l.learn(b.Context(), samples, 1e-5, 0)); stats.LogProbGap > 1e-4 || stats.GradNorm == 0 {
 			b.Fatalf("the step went wrong: %+v", stats)
 		}
 	}

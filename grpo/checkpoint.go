@@ -24,6 +24,7 @@ type progress struct {
 	MetricsSize  int64 `msgpack:"metrics_size"`
 	EpisodesSize int64 `msgpack:"episodes_size"`
 	NoSandbox    bool  `msgpack:"no_sandbox,omitempty"` // see [Job.NoSandbox]
+	Spans        spans `msgpack:"spans"`
 }
 
 // copies are the files that each hold the checkpoint, in the order that they are written
@@ -41,7 +42,7 @@ type checkpoint struct {
 }
 
 func (c checkpoint) sum() uint32 {
-	crc := crc32.ChecksumIEEE(fmt.Append(nil, c.Progress.Step, c.Progress.MetricsSize, c.Progress.EpisodesSize, c.Updates))
+	crc := crc32.ChecksumIEEE(fmt.Append(nil, c.Progress.Step, c.Progress.MetricsSize, c.Progress.EpisodesSize, c.Updates, c.Progress.Spans))
 	if c.Progress.NoSandbox {
 		crc = ^crc
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func TestAChangedByteNeverChangesACheckpoint(t *testing.T) {
 		}
 		data[at] ^= 1 << rng.IntN(8)
 		must(0, os.WriteFile(path, data, 0o600))
-		if got := must(job.lastCheckpoint(job.Dir.Path(""))); got.Progress != want.Progress || got.sum() != want.CRC {
+		if got := must(job.lastCheckpoint(job.Dir.Path(""))); !reflect.DeepEqual(got.Progress, want.Progress) || got.sum() != want.CRC {
 			t.Errorf("byte %d: %+v", at, got.Progress)
 		}
 	}

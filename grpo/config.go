@@ -22,6 +22,7 @@ type Config struct {
 	Tasks       int // groups in a step
 	Group       int // rollouts of each task
 	Temperature float64
+	Focus       float64 // the chance that a task on which all workflows have scored alike gives way to another
 
 	WarmSteps int // supervised updates before GRPO
 	WarmRate  float64
@@ -37,6 +38,7 @@ type Config struct {
 	Clip, ClipHigh float64 // how far the probability ratio may fall below 1, and rise above it
 	Beta           float64 // weight of the KL term
 	Entropy        float64 // weight of the entropy bonus
+	Imitation      float64 // weight of the teacher's lessons, at the first step
 	// NoTokenMask puts loss on every token after the first observation, as an ablation.
 	NoTokenMask bool
 
@@ -50,10 +52,10 @@ type Config struct {
 // Defaults is the recipe for a 135M designer and a few hundred episodes.
 func Defaults() Config {
 	return Config{
-		Steps: 48, Tasks: 3, Group: 4, Temperature: 1,
+		Steps: 48, Tasks: 3, Group: 4, Temperature: 1, Focus: 0.75,
 		WarmSteps: 80, WarmRate: 1e-3,
 		Credit: EditCredit, OutcomeWeight: 0.25, EditWeight: 3, OperatorCost: 0.05, TextCost: 0.1,
-		Epochs: 1, Loss: TokenLoss, Clip: 0.2, ClipHigh: 0.2, Entropy: 0.06,
+		Epochs: 1, Loss: TokenLoss, Clip: 0.2, ClipHigh: 0.2, Entropy: 0.06, Imitation: 0.2,
 		Rate: 4e-4, RampSteps: 3, Momentum: 0.5, WeightDecay: 0.01, MaxNorm: 1,
 	}
 }
@@ -72,7 +74,7 @@ func (c Config) Validate() error {
 		{"temperature", c.Temperature, 0.01}, {"warm-steps", float64(c.WarmSteps), 0}, {"warm-lr", c.WarmRate, 0},
 		{"outcome-weight", c.OutcomeWeight, 0}, {"edit-weight", c.EditWeight, 0}, {"operator-cost", c.OperatorCost, 0}, {"text-cost", c.TextCost, 0},
 		{"epochs", float64(c.Epochs), 1}, {"clip", c.Clip, 0}, {"clip-high", c.ClipHigh, 0}, {"beta", c.Beta, 0}, {"entropy", c.Entropy, 0},
-		{"lr", c.Rate, 0}, {"lr-warmup", float64(c.RampSteps), 0}, {"weight-decay", c.WeightDecay, 0}, {"max-grad-norm", c.MaxNorm, 1e-6},
+		{"imitation", c.Imitation, 0}, {"lr", c.Rate, 0}, {"lr-warmup", float64(c.RampSteps), 0}, {"weight-decay", c.WeightDecay, 0}, {"max-grad-norm", c.MaxNorm, 1e-6},
 	} {
 		if !(s.value >= s.least && s.value <= huge) {
 			return fmt.Errorf("%s is %v; it must be from %v to %g", s.name, s.value, s.least, huge)
@@ -80,6 +82,9 @@ func (c Config) Validate() error {
 	}
 	if !(c.Momentum >= 0 && c.Momentum < 1) {
 		return errors.New("momentum must be at least 0 and below 1")
+	}
+	if !(c.Focus >= 0 && c.Focus <= 1) {
+		return errors.New("focus must be from 0 to 1")
 	}
 	if c.Tasks*c.Group > maxRollouts {
 		return fmt.Errorf("tasks × group must be at most %d", maxRollouts)

@@ -24,7 +24,7 @@ func NewLearner(c Config, adapter *lm.Adapter) (*Learner, error) {
 
 // learn makes Epochs updates. The statistics are those of the first, when the policy
 // is still the one that sampled, but for ClipFraction, which is the mean over all.
-func (l *Learner) learn(ctx context.Context, samples []sample, rate float64) (stats Stats, err error) {
+func (l *Learner) learn(ctx context.Context, samples []sample, rate, lessonWeight float64) (stats Stats, err error) {
 	if l.NoTokenMask {
 		if samples, err = l.unmask(ctx, samples); err != nil {
 			return stats, err
@@ -43,7 +43,8 @@ func (l *Learner) learn(ctx context.Context, samples []sample, rate float64) (st
 	var clipped float64
 	for epoch := range l.Epochs {
 		o := objective{Config: l.Config, samples: samples, reference: reference, choices: countChoices(seqs), openBonus: l.unmasked}
-		loss, norm, err := l.Descend(ctx, seqs, o.loss, rate)
+		taught, objective := withLessons(&o, lessonWeight)
+		loss, norm, err := l.Descend(ctx, taught, objective, rate)
 		if err != nil {
 			return stats, err
 		}
@@ -71,7 +72,7 @@ func (l *Learner) unmask(ctx context.Context, samples []sample) ([]sample, error
 	added := make([][]int, len(samples))
 	for i, s := range samples {
 		out := &all[i]
-		out.Tokens = s.Tokens
+		out.Tokens, out.Lessons = s.Tokens, s.Lessons
 		for j, choice := range s.Choices {
 			end := len(s.Tokens)
 			if j+1 < len(s.Choices) {

@@ -38,6 +38,7 @@ const choiceBudget = 64
 type sample struct {
 	lm.Sequence
 	Advantages []float64
+	Lessons    []lm.Choice // the teacher's, at the same places
 }
 
 // Stats describes an update. All but the last two are means over choices.

@@ -14,7 +14,7 @@ func near(a, b float64) bool { return math.Abs(a-b) < 1e-4 }
 
 func chosen(n int, advantage float64) sample {
 	c := lm.Choice{LogProb: -1, Legal: lm.Legal{Only: []int32{1, 2}}}
-	return sample{lm.Sequence{Choices: slices.Repeat([]lm.Choice{c}, n)}, slices.Repeat([]float64{advantage}, n)}
+	return sample{Sequence: lm.Sequence{Choices: slices.Repeat([]lm.Choice{c}, n)}, Advantages: slices.Repeat([]float64{advantage}, n)}
 }
 
 func TestLossDividesByChosenTokens(t *testing.T) {
@@ -25,7 +25,7 @@ func TestLossDividesByChosenTokens(t *testing.T) {
 		t.Errorf("loss %v, slope %v", loss, grad[0])
 	}
 	l := must(NewLearner(Defaults(), must(tinyModel(t).NewAdapter(attentionLoRA(2), stream(0, 0, 0, 0)))))
-	if stats := must(l.learn(t.Context(), []sample{masked, masked}, 1e-3)); stats != (Stats{}) {
+	if stats := must(l.learn(t.Context(), []sample{masked, masked}, 1e-3, 0.2)); stats != (Stats{}) {
 		t.Errorf("all masked: %+v", stats)
 	}
 }
@@ -98,12 +98,15 @@ func TestEditCredit(t *testing.T) {
 		r.Turns = []env.Turn{{Action: solver}, {Action: "default"}, {Action: "if", Edit: 1}, {Action: "finish", Edit: env.NoEdit}}
 		return r
 	}
+	mended := play("a", 1, true)
+	mended.grades[0].Parts.Answer = 0
 	for _, c := range []struct {
 		name  string
 		group []*rollout
 		want  []float64 // the first rollout's advantages, over the edit weight
 	}{
 		{"alone, an edit gets its own change, and the first the final structure", []*rollout{play("a", 1, true)}, []float64{1.51, 1.51, 0.54, 0}},
+		{"the first gets the final answer too", []*rollout{mended}, []float64{1.51, 1.51, 1.54, 0}},
 		{"the gate holds back the answer", []*rollout{play("a", 1, false)}, []float64{0.51, 0.51, 0.54, 0}},
 		{"what peers gain too is no advantage", []*rollout{play("a", 1, true), play("b", 0, true)}, []float64{1, 1, 0, 0}},
 	} {

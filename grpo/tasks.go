@@ -15,6 +15,7 @@ const (
 	orderStream
 	teacherStream
 	rolloutStream
+	focusStream
 )
 
 // stream returns the generator for one use of randomness, such as one rollout of one step.
@@ -47,14 +48,20 @@ func NewDeck(sets []datasets.Set, seed uint64) *Deck {
 
 // Deal returns the n-th task. It is not safe for concurrent use.
 func (d *Deck) Deal(n int) datasets.Task {
-	i := n % len(d.piles)
-	p, n := &d.piles[i], n/len(d.piles)
+	set, task := d.place(n)
+	return d.piles[set].tasks[task]
+}
+
+// place is Deal, by the index of the set and the task's within it.
+func (d *Deck) place(n int) (set, task int) {
+	set = n % len(d.piles)
+	p, n := &d.piles[set], n/len(d.piles)
 	if round := n / len(p.tasks); p.order == nil || p.round != round {
-		p.round, p.order = round, shuffle(p.tasks, stream(d.seed, orderStream, round, i))
+		p.round, p.order = round, shuffle(p.tasks, stream(d.seed, orderStream, round, set))
 	}
-	task := p.tasks[p.order[n%len(p.tasks)]]
-	d.dealt = append(d.dealt, task.Problem.Digest())
-	return task
+	task = p.order[n%len(p.tasks)]
+	d.dealt = append(d.dealt, p.tasks[task].Problem.Digest())
+	return set, task
 }
 
 // Record adds the problems dealt to those that some adapters are known to have learnt

@@ -3,12 +3,14 @@
 // A run begins with a supervised warm start on random legal workflows. Each step
 // then samples a group of rollouts for each of a few tasks, gives their turns
 // advantages, and makes an AdamW update on the clipped objective. It departs from
-// published GRPO in four ways:
+// published GRPO in five ways:
 //
 //   - Only tokens that the designer chose between legal options carry loss, and the
 //     loss is the mean over all such tokens in the batch.
 //   - Each edit also earns its own change in reward, unless credit is [OutcomeCredit].
-//   - An entropy bonus keeps it exploring, and β is 0 unless set.
+//   - An entropy bonus and a fading pull towards the warm start's teacher keep it
+//     exploring, and β is 0 unless set.
+//   - When tasks come round again, those on which workflows have differed are favoured.
 //   - A rollout that met an outage is left out, and never counts as a failure.
 package grpo
 
@@ -74,7 +76,7 @@ func Train(ctx context.Context, job Job) error {
 	}
 	for at.Step < r.Steps {
 		start, paid := time.Now(), r.Paid()
-		groups := r.sample(ctx, at.Step)
+		groups := r.sample(ctx, at.Step, &at.Spans)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -83,7 +85,7 @@ func Train(ctx context.Context, job Job) error {
 			return err
 		}
 		rate := r.Rate * schedule(at.Step, r.RampSteps, r.Steps)
-		stats, err := r.learner.learn(ctx, samples, rate)
+		stats, err := r.learner.learn(ctx, samples, rate, r.lessonWeight(at.Step))
 		if err != nil {
 			return err
 		}
@@ -166,17 +168,23 @@ func (r *run) save(at progress) error {
 	return r.learner.save(r.Dir, at)
 }
 
-// sample plays all of a step's rollouts at once. None waits for another's turn.
-func (r *run) sample(ctx context.Context, step int) [][]*rollout {
-	groups := make([][]*rollout, r.Tasks)
+// sample plays all of a step's rollouts at once, and adds their scores to those so far. None waits for another's turn.
+func (r *run) sample(ctx context.Context, step int, scores *spans) [][]*rollout {
+	groups, places := make([][]*rollout, r.Tasks), make([][2]int, r.Tasks)
+	play := r.designer.Rollout
+	if r.Imitation > 0 {
+		play = policy.Teacher{Designer: r.designer}.Watch
+	}
 	var all sync.WaitGroup
 	for g := range groups {
-		task := r.deck.Deal(step*r.Tasks + g)
+		set, place := r.deck.place(step*r.Tasks + g)
+		place = r.focus(scores, r.Data, set, place, stream(r.Seed, focusStream, step, g))
+		places[g] = [2]int{set, place}
 		for i := range r.Group {
-			ro := &rollout{task: task}
+			ro := &rollout{task: r.Data[set].Tasks[place]}
 			groups[g] = append(groups[g], ro)
 			all.Go(func() {
-				ro.Rollout, ro.err = r.designer.Rollout(ctx, task, stream(r.Seed, rolloutStream, step, g*r.Group+i))
+				ro.Rollout, ro.err = play(ctx, ro.task, stream(r.Seed, rolloutStream, step, g*r.Group+i))
 				if ro.err == nil && r.Credit == EditCredit {
 					ro.grades, ro.err = ro.Grades(ctx)
 				}
@@ -184,6 +192,9 @@ func (r *run) sample(ctx context.Context, step int) [][]*rollout {
 		}
 	}
 	all.Wait()
+	for g, place := range places {
+		scores.at(place[0], place[1]).add(groups[g])
+	}
 	return groups
 }
 
@@ -205,7 +216,7 @@ func (r *run) credit(groups [][]*rollout) (samples []sample, err error) {
 	}
 	r.assignCredit(r.Card.Rules, kept)
 	for _, ro := range slices.Concat(kept...) {
-		samples = append(samples, sample{ro.Sequence, r.choiceAdvantages(ro)})
+		samples = append(samples, sample{ro.Sequence, r.choiceAdvantages(ro), ro.Lessons})
 	}
 	return samples, nil
 }

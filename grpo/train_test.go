@@ -20,7 +20,7 @@ import (
 func TestTrainingFindsTheBetterSolver(t *testing.T) {
 	for _, credit := range []Credit{EditCredit, OutcomeCredit} {
 		job := newJob(t, tinyModel(t), 2, knows)
-		job.Steps, job.Credit, job.Entropy, job.Card.Style = 20, credit, 0, policy.Style{}
+		job.Steps, job.Credit, job.Entropy, job.Imitation, job.Card.Style = 20, credit, 0, 0, policy.Style{}
 		steps := train(t, job)
 		mean := func(steps []Metrics) (answer float64) {
 			for _, m := range steps {

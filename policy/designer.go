@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"flowcanvas/datasets"
 	"flowcanvas/env"
@@ -56,8 +57,11 @@ type Rollout struct {
 	// Sequence is the transcript, as the very tokens that were sampled and appended.
 	lm.Sequence
 	TurnOf []int // the turn of each choice
-	played *env.Episode
-	advice *env.Advice // on the turn being written
+	// Lessons has what a [Teacher] who watched would have chosen, as each choice's Target.
+	Lessons []lm.Choice
+	played  *env.Episode
+	advice  *env.Advice // on the turn being written
+	watched odds        // the teacher's, for that turn
 }
 
 // Grades grades the graph after each edit.
@@ -93,6 +97,9 @@ func (r *Rollout) sample(ctx context.Context, sampler *lm.Sampler, t *turn, temp
 func (r *Rollout) choose(t *turn, token int32, c lm.Choice) (forced []int32) {
 	c.At, c.Legal, c.Aside = len(r.Tokens), t.legal, t.aside
 	r.Choices = append(r.Choices, c)
+	if c.Target = r.watched.target(t); c.Target != nil {
+		r.Lessons = append(r.Lessons, c)
+	}
 	t.take(token)
 	forced = t.forced()
 	r.Tokens = append(append(r.Tokens, token), forced...)
@@ -119,6 +126,7 @@ func (d *Designer) rollout(ctx context.Context, e *env.Env, task datasets.Task, 
 		r.advice = seen.Advice
 		if err := write(&r, t); errors.Is(err, lm.ErrContextFull) {
 			r.Tokens, r.Choices = r.Tokens[:start], r.Choices[:len(r.TurnOf)]
+			r.Lessons = slices.DeleteFunc(r.Lessons, func(c lm.Choice) bool { return c.At >= start })
 			_, err = ep.Truncate(ctx, env.TokenLimit)
 			return r, err
 		} else if err != nil {

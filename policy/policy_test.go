@@ -140,15 +140,7 @@ func TestTeacherFollowsHintsAndFavoursNoSolver(t *testing.T) {
 	d, ready := newTestDesigner(t, wordy), 0
 	for seed := range 10 {
 		seq := must(Teacher{d}.Demonstrate(t.Context(), task, seeded(seed)))
-		for _, c := range seq.Choices {
-			var sum float64
-			for _, p := range c.Target {
-				sum += float64(p)
-			}
-			if len(c.Target) != len(c.Legal.Only) || !(math.Abs(sum-1) < 1e-5) {
-				t.Fatalf("target %v for %v", c.Target, c.Legal.Only)
-			}
-		}
+		checkTargets(t, seq.Choices)
 		if text := d.words.Decode(seq.Tokens); strings.Contains(text, "\nready\n") && !strings.Contains(text, "42") {
 			ready++
 		}
@@ -157,8 +149,37 @@ func TestTeacherFollowsHintsAndFavoursNoSolver(t *testing.T) {
 		t.Errorf("only %d of 10 episodes met the hints without running anything", ready)
 	}
 	ep, _ := d.Env.Reset(task)
-	if o := weigh(ep); o["add Custom"] != o["add AnswerGenerate"] || o["add Custom"] <= o["add Format"] {
+	if o := weigh(ep, d.Env.Library()); o["add Custom"] != o["add AnswerGenerate"] || o["add Custom"] <= o["add Format"] {
 		t.Errorf("first edits weigh %v, %v and %v", o["add Custom"], o["add AnswerGenerate"], o["add Format"])
+	}
+	if got := sharesByRole([]string{"Custom", "Revise", "AnswerGenerate"}, d.Env.Library()); !slices.Equal(got, []float64{0.25, 0.5, 0.25}) {
+		t.Errorf("two solvers and a reviser get %v", got)
+	}
+}
+
+func TestAWatchingTeacherChangesNoRolloutAndCoversNoFreeText(t *testing.T) {
+	for _, style := range []Style{wordy, {OneTurn: true}, {NoActionMask: true}} {
+		d := newTestDesigner(t, style)
+		for seed := range 4 {
+			alone, watched := must(d.Rollout(t.Context(), task, seeded(seed))), must(Teacher{d}.Watch(t.Context(), task, seeded(seed)))
+			if !reflect.DeepEqual(alone.Sequence, watched.Sequence) || alone.Lessons != nil || (watched.Lessons == nil) != style.NoActionMask {
+				t.Fatalf("%+v, seed %d: %d and %d lessons, or the rollouts differ", style, seed, len(alone.Lessons), len(watched.Lessons))
+			}
+			checkTargets(t, watched.Lessons)
+		}
+	}
+}
+
+func checkTargets(t *testing.T, choices []lm.Choice) {
+	t.Helper()
+	for _, c := range choices {
+		var sum float64
+		for _, p := range c.Target {
+			sum += float64(p)
+		}
+		if len(c.Target) != len(c.Legal.Only) || !(math.Abs(sum-1) < 1e-5) {
+			t.Fatalf("target %v for %v", c.Target, c.Legal.Only)
+		}
 	}
 }
 

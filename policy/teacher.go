@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"flowcanvas/datasets"
 	"flowcanvas/env"
 	"flowcanvas/internal/lm"
+	"flowcanvas/operators"
 	"flowcanvas/reward"
 )
 
@@ -39,7 +41,7 @@ func (te Teacher) Demonstrate(ctx context.Context, task datasets.Task, rng *rand
 	masked.style.NoActionMask = false
 	var written []lm.Choice // every token of every turn
 	r, err := masked.rollout(ctx, masked.Env.Dry(), task, func(r *Rollout, t *turn) error {
-		odds, start := weigh(r.played), len(r.Tokens)
+		odds, start := weigh(r.played, te.Designer.Env.Library()), len(r.Tokens)
 		r.Tokens = append(r.Tokens, t.forced()...)
 		for !t.done {
 			target := odds.target(t)
@@ -56,6 +58,19 @@ func (te Teacher) Demonstrate(ctx context.Context, task datasets.Task, rng *rand
 		r.Choices = te.withQuizzes(r.Choices, task.Problem.Kind)
 	}
 	return r.Sequence, err
+}
+
+// Watch is [Designer.Rollout] with the lessons filled in. There are none without the action mask.
+func (te Teacher) Watch(ctx context.Context, task datasets.Task, rng *rand.Rand) (Rollout, error) {
+	d := te.Designer
+	r, err := d.rollout(ctx, d.Env, task, func(r *Rollout, t *turn) error {
+		if !d.style.NoActionMask {
+			r.watched = weigh(r.played, d.Env.Library())
+		}
+		return r.sample(ctx, d.Sampler, t, d.Temperature, rng)
+	})
+	r.Lessons = te.withQuizzes(r.Lessons, task.Problem.Kind)
+	return r, err
 }
 
 // withQuizzes adds a question to each wide choice: which kind of task is this? No
@@ -89,7 +104,7 @@ type odds map[string]float64
 const endMark = " ."
 
 // weigh walks every action of the turn that has no free text.
-func weigh(ep *env.Episode) odds {
+func weigh(ep *env.Episode, library operators.Library) odds {
 	o, grammar, now := odds{}, ep.Legal(), ep.Structure()
 	var walk func(words []string, chance float64) float64
 	walk = func(words []string, chance float64) (total float64) {
@@ -106,9 +121,9 @@ func weigh(ep *env.Episode) odds {
 			total = chance * share * leaning(actions.Kind(words[0]), now, after)
 			o[action+endMark], chance = total, chance*(1-share)
 		}
-		for _, word := range next.Words {
-			if word != string(actions.SetPrompt) {
-				total += walk(append(slices.Clip(words), word), chance/float64(len(next.Words)))
+		for i, share := range sharesByRole(next.Words, library) {
+			if word := next.Words[i]; word != string(actions.SetPrompt) {
+				total += walk(append(slices.Clip(words), word), chance*share)
 			}
 		}
 		o[action] = total
@@ -117,6 +132,22 @@ func weigh(ep *env.Episode) odds {
 	all := walk(nil, 1)
 	o[actions.Think], o[string(actions.SetPrompt)] = freeTextOdds*all, freeTextOdds*all
 	return o
+}
+
+// sharesByRole gives each role an equal chance, which its operators split. Otherwise a role
+// with one operator, such as the reviser's, is seldom tried. Any other word is a role of its own.
+func sharesByRole(words []string, library operators.Library) []float64 {
+	roles, sizes := make([]operators.Role, len(words)), map[operators.Role]float64{}
+	for i, word := range words {
+		op, _ := library.Find(word)
+		roles[i] = cmp.Or(op.Role, operators.Role(word))
+		sizes[roles[i]]++
+	}
+	shares := make([]float64, len(words))
+	for i, role := range roles {
+		shares[i] = 1 / (sizes[role] * float64(len(sizes)))
+	}
+	return shares
 }
 
 func leaning(verb actions.Kind, now, after reward.Structure) float64 {
@@ -142,8 +173,11 @@ func leaning(verb actions.Kind, now, after reward.Structure) float64 {
 	return odds
 }
 
-// target is the distribution of the next token.
+// target is the distribution of the next token. It is nil where the teacher never comes, such as in free text.
 func (o odds) target(t *turn) []float32 {
+	if o == nil || t.text != nil {
+		return nil
+	}
 	weights, total := make([]float64, len(t.legal.Only)), 0.0
 	for _, r := range t.readings {
 		key := strings.Join(r.words, " ")
@@ -152,6 +186,9 @@ func (o odds) target(t *turn) []float32 {
 		}
 		weights[slices.Index(t.legal.Only, r.rest[0])] += o[key]
 		total += o[key]
+	}
+	if total == 0 {
+		return nil
 	}
 	target := make([]float32, len(weights))
 	for i, w := range weights {

@@ -1,4 +1,4 @@
-# FlowSteer's published settings and data mix. docs/training.md lists what still differs.
+# FlowSteer's published settings and data mix. docs/differences.md lists what still differs.
 #   OPENAI_BASE_URL=http://HOST:8000/v1 canvas train --config bench/experiments/paper.yaml --token-cap none
 designer: Qwen/Qwen3-8B
 executor: openai:openai/gpt-oss-120b
@@ -21,6 +21,8 @@ group: 6
 loss: grpo
 beta: 0.005
 entropy: 0.005
+imitation: 0
+focus: 0
 lr: 1.0e-5
 lr-warmup: 10
 momentum: 0.9
