@@ -20,9 +20,6 @@ import (
 
 var repository = os.DirFS("../..")
 
-// unwritten are the pages that may be linked to before they exist.
-var unwritten = []string{"docs/results.md"}
-
 // page is what a Markdown file holds that can go stale.
 type page struct{ links, anchors, blocks, spans []string }
 
@@ -83,7 +80,7 @@ func TestManualsLinksResolve(t *testing.T) {
 				target = path.Join(path.Dir(name), to.Path)
 			}
 			switch _, err := fs.Stat(repository, target); {
-			case to.IsAbs(), err != nil && slices.Contains(unwritten, target):
+			case to.IsAbs():
 			case err != nil:
 				t.Errorf("%s links to %s, which does not exist", name, link)
 			case to.Fragment != "" && !slices.Contains(pages[target].anchors, to.Fragment):
