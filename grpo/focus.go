@@ -1,10 +1,6 @@
 package grpo
 
-import (
-	"math/rand/v2"
-
-	"flowcanvas/datasets"
-)
+import "math/rand/v2"
 
 // span is the range of the answers' scores on one task, over all rollouts that have passed the gate.
 type span struct {
@@ -42,13 +38,13 @@ func (s *span) add(group []*rollout) {
 // focus returns the place of the task to play for one that was dealt. One that every workflow so
 // far has got right, or wrong, teaches nothing of answers. With chance c.Focus it gives way to one
 // from its set on which they have differed.
-func (c Config) focus(all *spans, sets []datasets.Set, set, dealt int, rng *rand.Rand) int {
+func (c Config) focus(all *spans, set, dealt int, rng *rand.Rand) int {
 	if s := all.at(set, dealt); !s.Seen || s.tells() || rng.Float64() >= c.Focus {
 		return dealt
 	}
 	var telling []int
-	for task := range sets[set].Tasks {
-		if all.at(set, task).tells() {
+	for task, s := range (*all)[set] {
+		if s.tells() {
 			telling = append(telling, task)
 		}
 	}

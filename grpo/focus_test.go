@@ -3,8 +3,6 @@ package grpo
 import (
 	"errors"
 	"testing"
-
-	"flowcanvas/datasets"
 )
 
 func TestFocusFavoursTasksOnWhichWorkflowsDiffered(t *testing.T) {
@@ -17,10 +15,9 @@ func TestFocusFavoursTasksOnWhichWorkflowsDiffered(t *testing.T) {
 	var all spans
 	all.at(1, 0).add([]*rollout{right, played(0, false, nil), played(0, true, errors.New("outage"))})
 	all.at(1, 1).add([]*rollout{wrong, wrong})
-	sets := []datasets.Set{{}, {Tasks: make([]datasets.Task, 3)}}
 	share := func(focus float64, dealt, want int) (share float64) {
 		for i := range 400 {
-			if (Config{Focus: focus}).focus(&all, sets, 1, dealt, stream(0, focusStream, i, 0)) == want {
+			if (Config{Focus: focus}).focus(&all, 1, dealt, stream(0, focusStream, i, 0)) == want {
 				share += 1.0 / 400
 			}
 		}

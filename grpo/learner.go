@@ -43,8 +43,8 @@ func (l *Learner) learn(ctx context.Context, samples []sample, rate, lessonWeigh
 	var clipped float64
 	for epoch := range l.Epochs {
 		o := objective{Config: l.Config, samples: samples, reference: reference, choices: countChoices(seqs), openBonus: l.unmasked}
-		taught, objective := withLessons(&o, lessonWeight)
-		loss, norm, err := l.Descend(ctx, taught, objective, rate)
+		taught, total := withLessons(&o, lessonWeight)
+		loss, norm, err := l.Descend(ctx, taught, total, rate)
 		if err != nil {
 			return stats, err
 		}

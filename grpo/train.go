@@ -178,7 +178,7 @@ func (r *run) sample(ctx context.Context, step int, scores *spans) [][]*rollout 
 	var all sync.WaitGroup
 	for g := range groups {
 		set, place := r.deck.place(step*r.Tasks + g)
-		place = r.focus(scores, r.Data, set, place, stream(r.Seed, focusStream, step, g))
+		place = r.focus(scores, set, place, stream(r.Seed, focusStream, step, g))
 		places[g] = [2]int{set, place}
 		for i := range r.Group {
 			ro := &rollout{task: r.Data[set].Tasks[place]}
