@@ -42,10 +42,7 @@ type checkpoint struct {
 }
 
 func (c checkpoint) sum() uint32 {
-	crc := crc32.ChecksumIEEE(fmt.Append(nil, c.Progress.Step, c.Progress.MetricsSize, c.Progress.EpisodesSize, c.Updates, c.Progress.Spans))
-	if c.Progress.NoSandbox {
-		crc = ^crc
-	}
+	crc := crc32.ChecksumIEEE(fmt.Append(nil, c.Progress, c.Updates))
 	for _, v := range c.Vectors {
 		crc = crc32.Update(crc, crc32.IEEETable, v)
 	}
