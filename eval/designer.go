@@ -107,11 +107,10 @@ func trainingCost(run string) OfflineCost {
 	}
 	cost.Episodes, cost.Dollars = nil, nil
 	var settings struct{ Version, Tasks, Group int }
-	if rundir.ReadJSON(filepath.Join(run, rundir.Config), &settings, &settings.Version, formatVersion) == nil {
+	if rundir.ReadJSON(filepath.Join(run, rundir.Config), &settings, &settings.Version, rundir.ConfigVersion) == nil {
 		cost.Episodes = new(*cost.Steps * settings.Tasks * settings.Group)
 	}
-	var spent executor.Spending
-	if rundir.ReadJSON(filepath.Join(run, executor.SpendingFile), &spent, &spent.Version, formatVersion) == nil && spent.Dollars > 0 {
+	if spent, err := executor.ReadSpending(run); err == nil && spent.Dollars > 0 {
 		cost.Dollars = &spent.Dollars
 	}
 	return cost

@@ -106,14 +106,19 @@ func NewAccount(limit *Cap) *Account {
 // CapDollars limits what is paid at the executors' prices. It must come before the first request.
 func (a *Account) CapDollars(limit float64) { a.dollarCap = limit }
 
-// Load adds what a folder's record says was spent, if it has one.
-func (a *Account) Load(dir string) error {
+// ReadSpending reads a folder's record.
+func ReadSpending(dir string) (s Spending, err error) {
 	path := filepath.Join(dir, SpendingFile)
-	var before Spending
-	err := rundir.ReadJSON(path, &before, &before.Version, spendingVersion)
-	if err == nil && (min(before.Tokens, before.Billed, before.Unconfirmed) < 0 || min(before.Dollars, before.UnconfirmedDollars) < 0) {
+	err = rundir.ReadJSON(path, &s, &s.Version, spendingVersion)
+	if err == nil && (min(s.Tokens, s.Billed, s.Unconfirmed) < 0 || min(s.Dollars, s.UnconfirmedDollars) < 0) {
 		err = fmt.Errorf("%s: a count is negative", path)
 	}
+	return s, err
+}
+
+// Load adds what a folder's record says was spent, if it has one.
+func (a *Account) Load(dir string) error {
+	before, err := ReadSpending(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -13,10 +13,6 @@ import (
 	"flowcanvas/internal/rundir"
 )
 
-// settingsVersion is the version of a run's config.json, which maps flag names to
-// their values and so is also a --config file.
-const settingsVersion = 1
-
 // applyFile sets each flag that a YAML or JSON file names, unless it is set
 // already or is among those to skip.
 func applyFile(c *cli.Context, path string, skip ...string) error {
@@ -43,7 +39,7 @@ func applyFile(c *cli.Context, path string, skip ...string) error {
 func applySetting(c *cli.Context, name string, node *yaml.Node) error {
 	if name == "version" {
 		var version int
-		return errors.Join(node.Decode(&version), rundir.CheckVersion(version, settingsVersion))
+		return errors.Join(node.Decode(&version), rundir.CheckVersion(version, rundir.ConfigVersion))
 	}
 	i := slices.IndexFunc(c.Command.Flags, func(f cli.Flag) bool { return f.Names()[0] == name })
 	if i < 0 || name == "config" || name == "resume" {
@@ -70,7 +66,7 @@ func applySetting(c *cli.Context, name string, node *yaml.Node) error {
 
 // currentSettings returns the value of every flag but those named.
 func currentSettings(c *cli.Context, except []string) map[string]any {
-	settings := map[string]any{"version": settingsVersion}
+	settings := map[string]any{"version": rundir.ConfigVersion}
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
 		if _, repeats := flag.(*cli.StringSliceFlag); repeats {

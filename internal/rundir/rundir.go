@@ -31,6 +31,9 @@ const (
 	lock            = ".lock"
 )
 
+// ConfigVersion is the version of [Config], which maps flag names to their values and so is also a --config file.
+const ConfigVersion = 1
+
 // unfinished matches the name that renameio gives one of our files until it is complete.
 var unfinished = regexp.MustCompile(`^\.[\w-]+\.(jsonl?|md|msgpack|safetensors|yaml)\d{12,}$`)
 
