@@ -157,6 +157,24 @@ func TestTeacherFollowsHintsAndFavoursNoSolver(t *testing.T) {
 	}
 }
 
+func TestTeacherGivesLoopsTheSameStartAsConditionals(t *testing.T) {
+	d := newTestDesigner(t, wordy)
+	ep, _ := d.Env.Dry().Reset(task)
+	must(ep.Step(t.Context(), "add Custom"))
+	must(ep.Step(t.Context(), "default"))
+	o, checked := weigh(ep, d.Env.Library()), 0.0
+	for action, weight := range o {
+		if action, whole := strings.CutSuffix(action, endMark); whole && strings.HasPrefix(action, "loop") {
+			if after, _ := ep.Preview(action); !slices.Contains(after.Missing, reward.NeedChecker) {
+				checked += weight
+			}
+		}
+	}
+	if ratio := o["loop"] / o["if"]; ratio < 0.8 || ratio > 1.25 || checked < 0.9*o["loop"] {
+		t.Errorf("loops weigh %v, those with a checker %v, and conditionals %v", o["loop"], checked, o["if"])
+	}
+}
+
 func TestAWatchingTeacherChangesNoRolloutAndCoversNoFreeText(t *testing.T) {
 	for _, style := range []Style{wordy, {OneTurn: true}, {NoActionMask: true}} {
 		d := newTestDesigner(t, style)

@@ -31,7 +31,7 @@ const (
 	idleOdds     = 0.01  // each added operator that cannot affect the answer
 	operatorOdds = 0.5   // each added operator
 	vainOdds     = 0.1   // anything but a plain add, unless it supplies control
-	loopOdds     = 2     // a loop, to make up for its first place not being kept for a checker
+	loopOdds     = 4     // a loop after a solver, which makes it as likely as a conditional
 )
 
 // Demonstrate returns one episode. Under the action mask each choice has the
@@ -165,9 +165,14 @@ func leaning(verb actions.Kind, now, after reward.Structure) float64 {
 	supplied := min(len(now.Missing)-len(after.Missing), 1)
 	odds := math.Pow(needOdds, float64(supplied)) * math.Pow(idleOdds, float64(idle)) * math.Pow(operatorOdds, float64(added))
 	controls := slices.Contains(now.Missing, reward.NeedControl) && !slices.Contains(after.Missing, reward.NeedControl)
-	if verb != actions.Add && !controls {
+	switch {
+	case verb != actions.Add && !controls:
 		odds *= vainOdds
-	} else if verb == actions.Loop {
+	case verb == actions.Loop && slices.Contains(after.Missing, reward.NeedChecker):
+		// A conditional always supplies a checker. If most loops did not, GRPO would learn that
+		// loops earn less structure, and drop them before it had seen their answers.
+		odds *= vainOdds
+	case verb == actions.Loop && !slices.Contains(now.Missing, reward.NeedSolver):
 		odds *= loopOdds
 	}
 	return odds
