@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 
 	"flowcanvas/eval/stats"
 	"flowcanvas/eval/stress"
@@ -55,15 +56,45 @@ type Stressed struct {
 
 // comparisons pairs each subject with each later row, but for another's self-consistency.
 func (e *evaluation) comparisons() []Comparison {
-	all := []Comparison{}
+	all, alone := []Comparison{}, e.bestAlone()
 	for i, a := range e.rows {
 		for _, b := range e.rows[i+1:] {
 			if a.subject && (b.matches == nil || b.matches == a) {
 				all = append(all, e.compare(a, b))
 			}
 		}
+		if alone != nil && a.Kind != Alone {
+			all = append(all, e.compare(a, alone))
+		}
 	}
 	return all
+}
+
+// bestAlone is made of direct's or cot's episodes, whichever scored more on each set. Beating
+// each on the mean of sets is easier than beating it. It is nil unless each is ahead somewhere.
+func (e *evaluation) bestAlone() *row {
+	find := func(name string) int {
+		return slices.IndexFunc(e.rows, func(r *row) bool { return r.Kind == Alone && r.Name == name })
+	}
+	if find("direct") < 0 || find("cot") < 0 {
+		return nil
+	}
+	direct, cot := e.rows[find("direct")].passes[Plain], e.rows[find("cot")].passes[Plain]
+	best := &pass{outcomes: slices.Clone(direct.outcomes)}
+	var directLeads, cotLeads bool
+	for _, set := range e.sets {
+		lead := e.score(cot, set).Score - e.score(direct, set).Score
+		if directLeads = directLeads || lead < 0; lead > 0 {
+			cotLeads = true
+			for _, i := range set.tasks {
+				best.outcomes[i] = cot.outcomes[i]
+			}
+		}
+	}
+	if !directLeads || !cotLeads {
+		return nil
+	}
+	return &row{Entry: Entry{Name: "the better of direct and cot"}, passes: map[Condition]*pass{Plain: best}}
 }
 
 func (e *evaluation) compare(first, second *row) Comparison {

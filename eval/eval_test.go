@@ -59,6 +59,26 @@ func TestNobodyWinsByAnothersOutages(t *testing.T) {
 	mustMatch(t, text(t, report), `cot +40 +- +- `, "cot: 40 of 40 tasks could not run")
 }
 
+func TestACandidateMeetsTheBetterBaselineOfEachSet(t *testing.T) {
+	// Reasoning solves puzzles 0 to 9, and a direct answer 100 to 104.
+	m := &model{say: func(puzzle int, r executor.Request) (string, error) {
+		if reasons(r) && puzzle < 10 || !reasons(r) && puzzle >= 100 && puzzle < 105 {
+			return "The answer is 42", nil
+		}
+		return "The answer is 7", nil
+	}}
+	p := plan(m, puzzles("sums", 0, 10), BaselineEntry("direct"), BaselineEntry("cot"), WorkflowEntry("Custom -> Format"))
+	p.Sets = append(p.Sets, puzzles("facts", 100, 10))
+	all := mustRun(t, p).Comparisons
+	if c := all[len(all)-1]; len(all) != 3 || c.Against != "the better of direct and cot" || c.SetMean.Difference != -0.25 || c.Wins != 0 || c.Losses != 5 {
+		t.Errorf("%+v", all)
+	}
+	p.Sets[1] = puzzles("more", 200, 10)
+	if all := mustRun(t, p).Comparisons; len(all) != 2 {
+		t.Errorf("cot is never behind, so two comparisons suffice: %+v", all)
+	}
+}
+
 func TestVerdictsAndTheMeanOfSets(t *testing.T) {
 	// Reasoning solves puzzles 0 to 9 and 100 to 159, and a direct answer 100 to 158.
 	m := &model{say: func(puzzle int, r executor.Request) (string, error) {

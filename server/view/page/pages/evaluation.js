@@ -63,7 +63,10 @@ const failures = (folder) => (result, color) =>
 
 function describe(report, folder, chart) {
   const { results, comparisons, data, notes } = report;
-  const candidate = (name) => numbered(name, results.findIndex((r) => r.name === name));
+  const candidate = (name) => {
+    const i = results.findIndex((r) => r.name === name);
+    return i < 0 ? name : numbered(name, i); // the better of two baselines is no result of its own
+  };
   const stressed = results.flatMap((r) => Object.entries(r.robustness ?? {}).filter(([, d]) => d).map(([name, d]) => [candidate(r.name), h("span", { title: d.detail }, words(name)), d]));
   return [
     heading(folder.name, [...data.map((d) => `${d.name}, ${count(d.tasks, "task")}`), `${short(report.executor_tokens_paid)} tokens paid for in ${duration(report.wall_seconds)}`].join(" · ")),
