@@ -76,15 +76,18 @@ func (e *evaluation) bestAlone() *row {
 	find := func(name string) int {
 		return slices.IndexFunc(e.rows, func(r *row) bool { return r.Kind == Alone && r.Name == name })
 	}
-	if find("direct") < 0 || find("cot") < 0 {
+	directRow, cotRow := find("direct"), find("cot")
+	if directRow < 0 || cotRow < 0 {
 		return nil
 	}
-	direct, cot := e.rows[find("direct")].passes[Plain], e.rows[find("cot")].passes[Plain]
+	direct, cot := e.rows[directRow].passes[Plain], e.rows[cotRow].passes[Plain]
 	best := &pass{outcomes: slices.Clone(direct.outcomes)}
 	var directLeads, cotLeads bool
 	for _, set := range e.sets {
-		lead := e.score(cot, set).Score - e.score(direct, set).Score
-		if directLeads = directLeads || lead < 0; lead > 0 {
+		switch lead := e.score(cot, set).Score - e.score(direct, set).Score; {
+		case lead < 0:
+			directLeads = true
+		case lead > 0:
 			cotLeads = true
 			for _, i := range set.tasks {
 				best.outcomes[i] = cot.outcomes[i]
