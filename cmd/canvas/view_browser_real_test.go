@@ -124,6 +124,17 @@ func (b browser) activate(selector, text string) {
 	b.press(kb.Enter)
 }
 
+// holdMessageOf keeps back the websocket message that act causes, until the page calls release().
+func (b browser) holdMessageOf(act func()) {
+	b.Helper()
+	evaluate[bool](b, `((socket, send = socket.send) => {
+		socket.send = function (message) { socket.send = send; window.release = () => send.call(this, message); };
+		return delete window.release;
+	})(WebSocket.prototype)`)
+	act()
+	b.await("window.release")
+}
+
 // seeInk waits until a chart has drawn in a series' colour.
 func (b browser) seeInk(series int) {
 	b.Helper()

@@ -74,7 +74,7 @@ func TestRealView(t *testing.T) {
 		test func(browser)
 	}{
 		{"curves", func(b browser) { viewCurves(b, train) }}, {"episode", viewEpisode}, {"evaluation", viewEvaluation},
-		{"play", viewPlay}, {"search", func(b browser) { viewSearch(b, model) }},
+		{"play", viewPlay}, {"slow play", viewSlowPlay}, {"search", func(b browser) { viewSearch(b, model) }},
 		{"procedural", func(b browser) { viewProcedural(b, model) }}, {"damaged", viewDamaged},
 	} {
 		t.Run(part.name, func(t *testing.T) {
@@ -166,6 +166,7 @@ func viewEvaluation(b browser) {
 
 func viewPlay(b browser) {
 	b.activate("a", "Play this task")
+	b.see("h1", "Play") // the page before has the problem too
 	b.see(".problem", "6 * 8")
 	b.activate("summary", "of your own")
 	b.press(kb.Tab + markup + " What is 40 + 2?" + kb.Tab + "42" + kb.Enter)
@@ -192,6 +193,24 @@ func viewPlay(b browser) {
 	b.activate(".choice", "finish")
 	b.see(".outcome", "right")
 	b.see(".ledger", "Structure+1.00gate passed")
+}
+
+// Someone writes a problem while the executor loads or runs.
+func viewSlowPlay(b browser) {
+	b.do(chromedp.Reload())
+	b.await("document.activeElement.id === 'action'")
+	b.holdMessageOf(func() { b.activate("button", "This task again") })
+	b.activate("summary", "of your own")
+	b.press(kb.Tab + "What is")
+	b.await("(release(), true)")
+	b.count(".working", 0)
+	b.press(" 50 - 8?" + kb.Tab + "42")
+	b.await("document.querySelector('[name=problem]').value === 'What is 50 - 8?'")
+
+	b.holdMessageOf(func() { b.activate(".choice", "add"); b.activate(".choice", "Custom") })
+	b.activate("button", "Play it")
+	b.see(".problem", "What is 50 - 8?")
+	b.await("document.activeElement.id === 'action' && !document.querySelector('[role=status] > *')")
 }
 
 func viewSearch(b browser, model string) {

@@ -15,6 +15,7 @@ function ownTaskForm(start) {
   let kind = "math";
   function onsubmit(event) {
     event.preventDefault();
+    document.activeElement.blur(); // the episode may have the keyboard now
     start({ task: { problem: problem.value, ground_truth: answer.value, problem_type: kind } }, { kind, text: problem.value });
   }
   return h("details.more", null, h("summary", null, "Use a problem of your own"),
@@ -27,50 +28,66 @@ function ownTaskForm(start) {
 
 export async function playPage({ params, app }) {
   const [controls, status, summary] = [h("div.toolbar.controls"), h("div", { role: "status" }), h("div.columns", { tabindex: -1 })];
-  const actions = composer((action) => busy("Running…", async () => observe(await socket.ask("step", { text: action }))));
+  const actions = composer(takeTurn);
   const [rules, feedback] = [h("div"), h("p.unseen", { "aria-live": "polite" })];
   const panes = walkthrough([actions.element, feedback, h("details.more", null, h("summary", null, "What a designer is told"), rules)]);
   const board = h("div.stack", { hidden: true }, summary, panes.element);
+  const ownTask = ownTaskForm(start);
   let socket, task, graphs, again, waiting = false;
 
-  /** Does one thing at a time, and says what. */
+  /** Says what it is doing. work(ask) resolves to a function that shows the result, which is dropped if another episode has begun. */
   async function busy(doing, work) {
-    if (waiting) return;
+    const mine = socket;
     waiting = true;
     fill(status, h("span.working", null, doing));
     try {
-      await work();
+      const show = await work(mine.ask);
+      if (mine !== socket) return;
+      show();
       fill(status);
     } catch (error) {
+      if (mine !== socket) return;
       fill(status, failure(error));
     }
     waiting = false;
   }
 
-  async function observe({ observation, done }) {
-    const record = await socket.ask("record");
+  function observe({ observation, done }, record) {
     const edit = record.turns?.at(-1).edit ?? -1;
     if (edit >= 0) graphs[edit] = record.graph;
     panes.show(record, graphs, done ? "" : observation.text);
     fill(feedback, observation.text, done && `, with a reward of ${signed(record.parts.reward)}`);
     fill(summary, task, done && outcomeCard(record));
     actions.offer(observation.legal, observation.prompt);
-    if (done) summary.focus();
+    if (!ownTask.contains(document.activeElement)) (done ? summary : actions).focus(); // not from someone writing a problem
   }
 
-  /** Each episode has a connection of its own, so one that timed out or failed is left behind. */
-  const start = (request, ownProblem) => busy(again ? "Starting…" : `Loading ${app.site.executor}…`, async () => {
+  function takeTurn(action) {
+    if (waiting) return;
+    busy("Running…", async (ask) => {
+      const [step, record] = [await ask("step", { text: action }), await ask("record")];
+      return () => observe(step, record);
+    });
+  }
+
+  /** Each episode has a connection of its own, so one that is slow, timed out or failed is left behind. */
+  function start(request, ownProblem) {
     socket?.close();
-    [socket, graphs] = [connect(), []];
-    const first = await socket.ask("reset", { ...request, legal: true });
-    const { task_id: id, instructions, text: opening } = first.observation;
-    again = () => start(ownProblem ? request : { task_id: id }, ownProblem);
-    task = problemCard(ownProblem ? "your own" : id, ownProblem ?? (await get("problem", { task: id }).catch(() => ({ text: opening }))));
-    fill(rules, text(instructions, "code"));
-    fill(controls, button("Another task", () => start({}), { class: "primary" }), button("This task again", again), status);
-    board.hidden = false;
-    await observe(first);
-  });
+    socket = connect();
+    busy(again ? "Starting…" : `Loading ${app.site.executor}…`, async (ask) => {
+      const [first, record] = [await ask("reset", { ...request, legal: true }), await ask("record")];
+      const { task_id: id, instructions, text: opening } = first.observation;
+      const problem = ownProblem ?? (await get("problem", { task: id }).catch(() => ({ text: opening })));
+      return () => {
+        again = () => start(ownProblem ? request : { task_id: id }, ownProblem);
+        [task, graphs] = [problemCard(ownProblem ? "your own" : id, problem), []];
+        fill(rules, text(instructions, "code"));
+        fill(controls, button("Another task", () => start({}), { class: "primary" }), button("This task again", again), status);
+        board.hidden = false;
+        observe(first, record);
+      };
+    });
+  }
 
   fill(controls, button("Start", () => start({}), { class: "primary" }), status);
   if (params.has("task")) start({ task_id: params.get("task") });
@@ -78,7 +95,7 @@ export async function playPage({ params, app }) {
     title: "Play", close: () => socket?.close(),
     content: [
       heading("Play", `Be the designer: build a workflow one edit at a time, and earn the reward that it would. ${count(app.site.tasks, "task")} · executor ${app.site.executor}`),
-      controls, board, ownTaskForm(start),
+      controls, board, ownTask,
     ],
   };
 }

@@ -57,8 +57,7 @@ export function composer(send) {
     Object.assign(input, { value: "", placeholder: prompting ? "default, or an instruction" : "Pick words below, or type" });
     element.hidden = !legal;
     suggest();
-    input.focus({ preventScroll: true });
   }
 
-  return { element, offer };
+  return { element, offer, focus: () => input.focus({ preventScroll: true }) };
 }

@@ -19,7 +19,7 @@ export function connect() {
   });
 
   return {
-    close: () => socket.close(),
+    close: () => opened.then(() => socket.close()), // closing sooner is reported as a failure
     ask: (type, data) => new Promise((resolve, reject) => {
       if (closed) return reject(closed);
       waiting.push({ resolve, reject });
