@@ -145,7 +145,7 @@ func viewEvaluation(b browser) {
 	b.tabTo(".pairs select", "")
 	b.press(kb.End)
 	b.count(".pairs tbody td:nth-child(2) [title=direct]", 5)
-	b.await("document.querySelector('.scores [title=direct]').textContent === document.querySelector('.tasks [title=direct]').textContent")
+	b.await("document.querySelector('.scores [title=direct]').textContent === document.querySelector('.tasks [title=direct]')?.textContent")
 	b.see(".share", "[Custom, AnswerGenerate] → ScEnsemble2")
 	b.see(".share", "wrong answer")
 	b.see(".tasks tbody", markup)
