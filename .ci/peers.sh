@@ -9,10 +9,10 @@ fi
 
 install_python_peers() {
   local venv=$CANVAS_PEERS/venv
-  if ! cmp -s .ci/requirements.txt "$venv/requirements.txt"; then
+  if ! cat .ci/requirements.txt .ci/pins/venv.txt | cmp -s - "$venv/installed"; then
     python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet -r .ci/requirements.txt
-    cp .ci/requirements.txt "$venv/"
+    "$venv/bin/pip" install --quiet --requirement .ci/requirements.txt --constraint .ci/pins/venv.txt
+    cat .ci/requirements.txt .ci/pins/venv.txt >"$venv/installed"
   fi
   export CANVAS_PEER_PYTHON=$venv/bin/python
 }
@@ -22,7 +22,7 @@ install_python_peers() {
 install_apart() {
   local venv=$CANVAS_PEERS/$1 uv=${CANVAS_PEER_PYTHON%/*}/uv
   "$uv" venv --quiet --allow-existing --python "$CANVAS_PEER_PYTHON" "$venv"
-  "$uv" pip install --quiet --python "$venv" "${@:2}"
+  "$uv" pip install --quiet --python "$venv" --constraint ".ci/pins/$1.txt" "${@:2}"
   export "CANVAS_${1^^}_VENV=$venv"
 }
 
