@@ -25,6 +25,9 @@ var (
 
 // slips corrects the first few wrong equations in text. It returns "" if there are none.
 func slips(text string) string {
+	if text = equationLines(text); text == "" {
+		return ""
+	}
 	var found []string
 	for _, m := range equation.FindAllStringSubmatch(signs.Replace(dressing.ReplaceAllString(text, "$1")), -1) {
 		exact := evaluate(m[2])
@@ -38,6 +41,17 @@ func slips(text string) string {
 		}
 	}
 	return strings.Join(found, " ")
+}
+
+// equationLines returns the lines of text that have an equals sign.
+func equationLines(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "=") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
 
 // evaluate computes a sum of products that has no brackets.

@@ -34,7 +34,7 @@ func test(ctx context.Context, c Call) (string, error) {
 	if c.Problem.Kind == datasets.Code {
 		return c.runCode(ctx, c.Input, true)
 	}
-	return cmp.Or(c.doubts(c.Input)...), nil
+	return cmp.Or(c.doubts(c.Input, c.final(c.Input.Text))...), nil
 }
 
 // review recomputes the sums in a solution's working and, if they hold, asks the
@@ -86,9 +86,10 @@ func verify(ctx context.Context, c Call) (Value, error) {
 		route = answerBriefly
 	}
 	other, err := route(ctx, c)
-	second := c.attempt(other)
-	in.Attempts, in.Verdict = append(c.attempts(in), second), Failed
-	switch doubt := cmp.Or(c.doubts(in)...); {
+	own, doubts := c.attempt(in)
+	second, _ := c.attempt(other)
+	in.Attempts, in.Verdict = append(in.attempts(own), second), Failed
+	switch doubt := cmp.Or(doubts...); {
 	case !agree(p, c.final(in.Text), second.Answer):
 		in.Critique = otherMethod + " " + cmp.Or(clip(second.Answer), "no answer") + "."
 	case doubt != "" && styleOf(p) == reading: // two readings share their faults

@@ -16,9 +16,8 @@ var (
 	leftSide = regexp.MustCompile(`.*=`)
 )
 
-// doubts are the signs of a wrong answer that can be seen without asking a model.
-func (c Call) doubts(v Value) (doubts []string) {
-	found := c.final(v.Text)
+// doubts are the signs that found, a solution's final answer, is wrong. They need no model.
+func (c Call) doubts(v Value, found string) (doubts []string) {
 	if !wellFormed(c.Problem, found) || v.Answer == "" && c.Problem.Kind == datasets.Math {
 		return []string{"The solution states no clear final answer."}
 	}
@@ -40,7 +39,7 @@ func (c Call) doubts(v Value) (doubts []string) {
 // ignoredNumber returns a number in the problem that a solution's program or equations leave
 // out. A percentage may appear there in many forms, so those are not sought.
 func ignoredNumber(problem string, v Value) string {
-	working := cmp.Or(comment.ReplaceAllString(v.Code, ""), strings.Join(leftSide.FindAllString(v.Text, -1), " "))
+	working := cmp.Or(comment.ReplaceAllString(v.Code, ""), strings.Join(leftSide.FindAllString(equationLines(v.Text), -1), " "))
 	used := slices.Compact(slices.Sorted(slices.Values(numeral.FindAllString(working, -1))))
 	for _, n := range numeral.FindAllString(problem, -1) {
 		at, known := slices.BinarySearch(used, n)

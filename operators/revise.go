@@ -34,9 +34,10 @@ func revise(ctx context.Context, c Call) (Value, error) {
 	if c.Input.Notes = ""; c.Problem.Kind == datasets.Code {
 		return reviseCode(ctx, c)
 	}
-	in.Attempts = c.attempts(in)
-	if in.Verdict == Failed && !slices.Contains(c.doubts(in), in.Critique) {
-		if i := slices.Index(in.Attempts, c.attempt(in)); i >= 0 {
+	own, doubts := c.attempt(in)
+	in.Attempts = in.attempts(own)
+	if in.Verdict == Failed && !slices.Contains(doubts, in.Critique) {
+		if i := slices.Index(in.Attempts, own); i >= 0 {
 			in.Attempts[i].Weight *= opposed
 		}
 		// Only such an objection is a hint. Test's lead a small model astray, and it would copy Verify's answer.
@@ -44,24 +45,25 @@ func revise(ctx context.Context, c Call) (Value, error) {
 			c.Input.Notes = in.Critique
 		}
 	}
-	solutions := []Value{in}
+	solutions, votes := []Value{in}, []Attempt{own}
 	for next, err := range c.follow(ctx, c.routes(ctx)) {
 		if err != nil {
 			return Value{}, err
 		}
-		solutions, in.Attempts = append(solutions, next), append(in.Attempts, c.attempt(next))
-		if styleOf(c.Problem) != reading && len(c.doubts(next)) == 0 { // readings are cheap, and worth a vote
+		vote, doubts := c.attempt(next)
+		solutions, votes, in.Attempts = append(solutions, next), append(votes, vote), append(in.Attempts, vote)
+		if len(doubts) == 0 && styleOf(c.Problem) != reading { // readings are cheap, and worth a vote
 			break
 		}
 	}
 	best := c.bestSupported(in.Attempts)
 	out := Value{Text: "Answer: " + best.Answer, Answer: best.Answer}
-	switch i := slices.IndexFunc(solutions, func(v Value) bool { return c.attempt(v) == best }); {
+	switch i := slices.Index(votes, best); {
 	case best.Answer == "":
 		out = in
 	case i >= 0:
 		out = solutions[i]
-	case c.attempt(in).Answer == best.Answer:
+	case own.Answer == best.Answer:
 		out = in
 	}
 	out.Attempts, out.Verdict, out.Critique = in.Attempts, "", ""
@@ -113,19 +115,20 @@ func reread(task string) runFunc {
 	}
 }
 
-// attempt is a solution's vote.
-func (c Call) attempt(v Value) Attempt {
+// attempt returns a solution's vote, and the doubts that weaken it.
+func (c Call) attempt(v Value) (Attempt, []string) {
 	found := c.final(v.Text)
+	doubts := c.doubts(v, found)
 	if !wellFormed(c.Problem, found) {
-		return Attempt{}
+		return Attempt{}, doubts
 	}
-	return Attempt{found, math.Pow(doubted, float64(len(c.doubts(v))))}
+	return Attempt{found, math.Pow(doubted, float64(len(doubts)))}, doubts
 }
 
-// attempts returns a copy of a solution's attempts, of which it is itself the first.
-func (c Call) attempts(v Value) []Attempt {
+// attempts returns a copy of a solution's attempts, of which its own vote is the first.
+func (v Value) attempts(own Attempt) []Attempt {
 	if v.Attempts == nil {
-		return []Attempt{c.attempt(v)}
+		return []Attempt{own}
 	}
 	return slices.Clone(v.Attempts)
 }

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"regexp"
+	"strings"
 
 	"flowcanvas/datasets"
 )
@@ -18,9 +19,14 @@ const (
 // typeset matches a LaTeX command, or math between dollar signs as opposed to two prices.
 var typeset = regexp.MustCompile(`\\(?:[a-zA-Z]{2}|[(\[$])|(?:^|[^\d$])\$[^\s$](?:[^\s$]| [^\s$a-z]| [a-z]\b)*\$(?:\D|$)`)
 
+// isTypeset spares most problems the slow search.
+func isTypeset(text string) bool {
+	return (strings.Contains(text, `\`) || strings.Count(text, "$") > 1) && typeset.MatchString(text)
+}
+
 func styleOf(p datasets.Problem) datasets.Kind {
 	switch {
-	case p.Symbolic || p.Kind == datasets.Math && typeset.MatchString(p.Text):
+	case p.Symbolic || p.Kind == datasets.Math && isTypeset(p.Text):
 		return latex
 	case p.MayAbstain:
 		return abstaining

@@ -9,10 +9,10 @@ import (
 
 var (
 	fence      = regexp.MustCompile("^( *)```+ *([\\w+-]*)\\s*$")
-	definition = regexp.MustCompile(`(?m)^(?:(?:async )?def \w+ ?\(|class \w+[(:]|import [\w.]+(?:,| as |[ \t]*$)|from [\w.]+ import |@\w)`)
+	definition = regexp.MustCompile(`^(?:(?:async )?def \w+ ?\(|class \w+[(:]|import [\w.]+(?:,| as |[ \t]*$)|from [\w.]+ import |@\w)`)
 	// prose is an unindented line that opens with words, as no Python statement does
 	// unless one of them is a keyword.
-	prose       = regexp.MustCompile(`(?m)^(?:\*\*)?[A-Z][a-z]*(?:[:*]+$|,? [a-z` + "`" + `]+[ :])`)
+	prose       = regexp.MustCompile(`^(?:\*\*)?[A-Z][a-z]*(?:[:*]+$|,? [a-z` + "`" + `]+[ :])`)
 	assignment  = regexp.MustCompile(`^\w+(?:, ?\w+)* *=`)
 	opensAsCode = regexp.MustCompile(`^(?:[\s#"']|[\w.]+(?:, ?\w+|: \S+)*(?: *=|[(\[])|(?:try|if|for|while|with|return|raise)\b)`)
 	localImport = regexp.MustCompile(`(?m)^[ \t]+((?:import [\w.]+|from [\w.]+ import [\w, ]+)\n)`)
@@ -88,7 +88,7 @@ func fenced(text string) (blocks []string) {
 
 func unfenced(text string) string {
 	text, _, _ = strings.Cut(text, "\n```")
-	if at := definition.FindStringIndex(text); at != nil && !opensAsCode.MatchString(tidy(text[:at[0]])) {
+	if at := matchingLines(definition, text, 1); at != nil && !opensAsCode.MatchString(tidy(text[:at[0]])) {
 		text = text[at[0]:]
 	}
 	return withoutProse(text)
@@ -99,13 +99,28 @@ func withoutProse(text string) string {
 	if first, rest, _ := strings.Cut(tidy(text), "\n"); prose.MatchString(first) && !opensAsCode.MatchString(first) && opensAsCode.MatchString(tidy(rest)) {
 		text = rest
 	}
-	for _, at := range prose.FindAllStringIndex(text, maxMarkers) {
-		before := text[:at[0]]
-		if at[0] > 0 && !assignment.MatchString(text[at[0]:]) && strings.Count(before, `"""`)%2 == 0 && strings.Count(before, "'''")%2 == 0 {
+	for _, at := range matchingLines(prose, text, maxMarkers) {
+		before := text[:at]
+		if at > 0 && !assignment.MatchString(text[at:]) && strings.Count(before, `"""`)%2 == 0 && strings.Count(before, "'''")%2 == 0 {
 			return tidy(before)
 		}
 	}
 	return tidy(text)
+}
+
+// matchingLines returns where the first n lines that match an anchored pattern start. A
+// search with (?m) would try every byte.
+func matchingLines(pattern *regexp.Regexp, text string, n int) (starts []int) {
+	at := 0
+	for line := range strings.SplitSeq(text, "\n") {
+		if pattern.MatchString(line) {
+			if starts = append(starts, at); len(starts) == n {
+				break
+			}
+		}
+		at += len(line) + 1
+	}
+	return starts
 }
 
 // tidy drops blank lines at both ends and keeps the first line's indentation.
@@ -116,8 +131,8 @@ func tidy(code string) string {
 }
 
 func opensWithDefinition(code string) bool {
-	at := definition.FindStringIndex(code)
-	return at != nil && at[0] == 0
+	first, _, _ := strings.Cut(code, "\n")
+	return definition.MatchString(first)
 }
 
 // definitionOf returns where code first defines name at its top level, or -1.
