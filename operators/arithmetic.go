@@ -25,11 +25,9 @@ var (
 
 // slips corrects the first few wrong equations in text. It returns "" if there are none.
 func slips(text string) string {
-	if text = equationLines(text); text == "" {
-		return ""
-	}
+	text = signs.Replace(dressing.ReplaceAllString(equationLines(text), "$1"))
 	var found []string
-	for _, m := range equation.FindAllStringSubmatch(signs.Replace(dressing.ReplaceAllString(text, "$1")), -1) {
+	for _, m := range equation.FindAllStringSubmatch(text, -1) {
 		exact := evaluate(m[2])
 		stated, _ := strconv.ParseFloat(m[3], 64)
 		_, decimals, _ := strings.Cut(m[3], ".")

@@ -34,14 +34,17 @@ func test(ctx context.Context, c Call) (string, error) {
 	if c.Problem.Kind == datasets.Code {
 		return c.runCode(ctx, c.Input, true)
 	}
-	return cmp.Or(c.doubts(c.Input, c.final(c.Input.Text))...), nil
+	_, doubts := c.attempt(c.Input)
+	return cmp.Or(doubts...), nil
 }
 
 // review recomputes the sums in a solution's working and, if they hold, asks the
 // executor for its opinion.
 func review(ctx context.Context, c Call) (string, error) {
-	if slips := slips(c.Input.Text); slips != "" && c.Problem.Kind != datasets.Code && styleOf(c.Problem) != latex {
-		return slips, nil
+	if c.Problem.Kind != datasets.Code && styleOf(c.Problem) != latex {
+		if slips := slips(c.Input.Text); slips != "" {
+			return slips, nil
+		}
 	}
 	reply, err := c.ask(ctx, reviewPrompt, "Proposed answer: "+c.shown(c.Input))
 	if err != nil || !objection.MatchString(reply.Text) {

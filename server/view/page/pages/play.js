@@ -35,13 +35,17 @@ export async function playPage({ params, app }) {
   const ownTask = ownTaskForm(start);
   let socket, task, graphs, again, waiting = false;
 
-  /** Says what it is doing. work(ask) resolves to a function that shows the result, which is dropped if another episode has begun. */
+  /**
+   * Says what it is doing. work(ask) resolves to a function that shows the result, which is dropped
+   * if another episode has begun. ask(type, data) gives the reply, and the episode's record after it.
+   */
   async function busy(doing, work) {
     const mine = socket;
+    const ask = async (type, data) => [await mine.ask(type, data), await mine.ask("record")];
     waiting = true;
     fill(status, h("span.working", null, doing));
     try {
-      const show = await work(mine.ask);
+      const show = await work(ask);
       if (mine !== socket) return;
       show();
       fill(status);
@@ -65,7 +69,7 @@ export async function playPage({ params, app }) {
   function takeTurn(action) {
     if (waiting) return;
     busy("Running…", async (ask) => {
-      const [step, record] = [await ask("step", { text: action }), await ask("record")];
+      const [step, record] = await ask("step", { text: action });
       return () => observe(step, record);
     });
   }
@@ -75,7 +79,7 @@ export async function playPage({ params, app }) {
     socket?.close();
     socket = connect();
     busy(again ? "Starting…" : `Loading ${app.site.executor}…`, async (ask) => {
-      const [first, record] = [await ask("reset", { ...request, legal: true }), await ask("record")];
+      const [first, record] = await ask("reset", { ...request, legal: true });
       const { task_id: id, instructions, text: opening } = first.observation;
       const problem = ownProblem ?? (await get("problem", { task: id }).catch(() => ({ text: opening })));
       return () => {
